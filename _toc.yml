@@ -26,8 +26,8 @@ parts:
   - caption: IV. Practice
     numbered: 1
     chapters:
-      - file: book/12-case-studies
-      - file: book/13-your-own-data
+      - file: book/16-case-studies
+      - file: book/17-your-own-data
   - caption: Appendices
     chapters:
       - file: book/notation
