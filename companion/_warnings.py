@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from companion._design import Design
-from companion._solvers.rank import Basis
+from companion._solvers.rank import ColumnRank
 from companion._types import Indices, Mask
 from companion._validation import listed
 
@@ -33,7 +33,7 @@ def warn(message: str, category: type[Warning] = UserWarning) -> None:
     warnings.warn(message, category, stacklevel=level)
 
 
-def warn_dependent(design: Design, basis: Basis) -> None:
+def warn_dependent(design: Design, basis: ColumnRank) -> None:
     """Name the columns whose least-squares weights are not identified, if there are any."""
     if not basis.dependent.size:
         return
@@ -62,14 +62,14 @@ def warn_dependent(design: Design, basis: Basis) -> None:
     )
 
 
-def takes_intercept(design: Design, basis: Basis) -> Mask:
+def takes_intercept(design: Design, basis: ColumnRank) -> Mask:
     """Whether each dependent column needs a constant, besides the independent columns."""
     mean, rounding = design.factor.x_mean, design.rounding(design.factor)
     offset = mean[basis.dependent] - mean[basis.independent] @ basis.recipes
     slack = rounding[basis.dependent] + rounding[basis.independent] @ abs(basis.recipes)
     # Rounding moves the offset as noise of that length moves the intercept of a regression.
     reach = np.linalg.norm(mean[basis.independent] @ basis.inverse)
-    return abs(offset) > slack * np.hypot(design.weight**-0.5, reach)
+    return abs(offset) > slack * np.hypot(design.total_weight**-0.5, reach)
 
 
 def warn_tied(design: Design, ties: Indices) -> None:

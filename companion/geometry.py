@@ -18,7 +18,7 @@ from companion._design.summaries import column_squares
 from companion._design.table import TableDesign, predictor_design, table_columns
 from companion._limits import require_room
 from companion._solvers.least_squares import least_squares
-from companion._solvers.rank import find_basis
+from companion._solvers.rank import column_rank
 from companion._threads import few_threads
 from companion._types import Array
 from companion._validation import (
@@ -116,7 +116,7 @@ def hat_matrix(X: ArrayLike) -> Array:
     table = as_table(X)
     n = len(table.values)
     require_room(n, n, "the hat matrix", "Use leverage(X) for its diagonal, or project(y, X).")
-    independent = find_basis(predictor_design(table, intercept=False)).independent
+    independent = column_rank(predictor_design(table, intercept=False)).independent
     axes = linalg.qr(table.values[:, independent].astype(float), mode="economic")[0]
     return axes @ axes.T
 
@@ -131,7 +131,7 @@ def leverage(X: ArrayLike) -> Array:
     """
     design = predictor_design(as_table(X), intercept=False)
     with few_threads(design.p):
-        basis = find_basis(design)
+        basis = column_rank(design)
     axes = (block.X[:, basis.independent] @ basis.inverse for block in design.blocks())
     return np.minimum(np.concatenate([column_squares(rows.T) for rows in axes]), 1)
 

@@ -12,7 +12,7 @@ from companion._design import Design
 from companion._design.table import predictor_design
 from companion._estimator import Fitted, LinearModel, per_target
 from companion._solvers.least_squares import least_squares
-from companion._solvers.rank import find_basis
+from companion._solvers.rank import column_rank
 from companion._threads import few_threads
 from companion._types import Array
 from companion._validation import as_table, check_level
@@ -76,7 +76,7 @@ class OLS(LinearModel):
         sigma = np.sqrt(rss / df) if df > 0 else np.full(design.k, np.nan)
         spread = np.sqrt(np.where(basis.identified, basis.variances, np.nan))
         reach = design.factor.x_mean[basis.independent] @ basis.inverse
-        level = float(1 / design.weight + reach @ reach) ** 0.5
+        level = float(1 / design.total_weight + reach @ reach) ** 0.5
         if not design.intercept or (basis.dependent.size and takes_intercept(design, basis).any()):
             level = np.nan
         return {
@@ -151,6 +151,6 @@ def vif(X: ArrayLike) -> pd.Series:
     table = as_table(X)
     design = predictor_design(table, intercept=True)
     with few_threads(design.p):
-        basis = find_basis(design)
+        basis = column_rank(design)
     squares = np.where(basis.identified, design.factor.norms**2, 1)
     return pd.Series(np.maximum(squares * basis.variances, 1), index=table.names, name="vif")

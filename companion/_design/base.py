@@ -1,7 +1,7 @@
 """What every design offers, computed in the plain way from its blocks of rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Iterator
 from functools import cached_property
 from typing import NamedTuple
 
@@ -16,19 +16,11 @@ from companion._design.summaries import (
     column_squares,
     triangularise,
 )
+from companion._design.terms import Columns
 from companion._limits import require_room
 from companion._types import EPS, Array, Indices
 
 _SAMPLE = 256
-
-
-class Columns(NamedTuple):
-    """What a design knows about its p columns. Those of a group are adjacent."""
-
-    names: Sequence[Hashable]
-    eps: Array  # the relative rounding of the dtype that each came in
-    groups: Indices  # the channel of each; all zero for a table
-    positions: Indices  # the lag of each; its place for a table
 
 
 class Block(NamedTuple):
@@ -36,24 +28,26 @@ class Block(NamedTuple):
 
     X: Array
     Y: Array
-    weights: Array | None
+    sample_weight: Array | None
 
 
 class Design(ABC):
     """A least-squares problem with ``p`` columns and ``k`` targets.
 
-    It has ``rows`` rows, of which ``n`` have a positive weight; the weights sum to ``weight``.
+    It has ``rows`` rows, of which ``n`` have a positive weight, ``total_weight`` in all.
     ``trials`` is None if rows are exchangeable. If they are consecutive in time, it holds the
-    row at which each trial starts, followed by ``rows``.
+    row at which each trial starts, followed by ``rows``. ``groups`` holds a code for each row, if
+    the user labelled the rows that belong together.
     """
 
     trials: Indices | None = None
+    groups: Indices | None = None
 
     def __init__(
-        self, columns: Columns, k: int, rows: int, n: int, weight: float, intercept: bool
+        self, columns: Columns, k: int, rows: int, n: int, total_weight: float, intercept: bool
     ) -> None:
         self.columns, self.p, self.k = columns, len(columns.eps), k
-        self.rows, self.n, self.weight, self.intercept = rows, n, weight, intercept
+        self.rows, self.n, self.total_weight, self.intercept = rows, n, total_weight, intercept
         self.wide = rows - intercept < self.p
         require_room(
             min(rows, self.p), self.p, f"a fit of {self.p:,} weights", "Use fewer columns or lags."
@@ -72,14 +66,14 @@ class Design(ABC):
         """The weighted means of X and Y as one pass gives them; zeros without an intercept."""
         x_sum, y_sum = np.zeros(self.p), np.zeros(self.k)
         if self.intercept:
-            for X, Y, weights in self.blocks():
-                weights = np.ones(len(X)) if weights is None else weights
-                x_sum += weights @ X
-                y_sum += weights @ Y
-        return x_sum / self.weight, y_sum / self.weight
+            for X, Y, sample_weight in self.blocks():
+                sample_weight = np.ones(len(X)) if sample_weight is None else sample_weight
+                x_sum += sample_weight @ X
+                y_sum += sample_weight @ Y
+        return x_sum / self.total_weight, y_sum / self.total_weight
 
     def centred_blocks(self) -> Iterator[tuple[Array, Array, Array]]:
-        """Fresh blocks of X and Y less their ``means``, times the root weights, and those roots.
+        """Fresh blocks of X and Y less their ``means``, times root sample weights; and the roots.
 
         Rounding in the means leaves a trace of the intercept's column, which is the third array.
         """
@@ -87,12 +81,12 @@ class Design(ABC):
 
     def _blocks_about(self, x: Array | None, y: Array) -> Iterator[tuple[Array, Array, Array]]:
         """The same about any origin. With none for X, unweighted rows are not copied."""
-        for X, Y, weights in self.blocks():
+        for X, Y, sample_weight in self.blocks():
             X, Y = X if x is None else X - x, Y - y
-            if weights is None:
+            if sample_weight is None:
                 yield X, Y, np.ones(len(X))
             else:
-                roots = np.sqrt(weights)[:, None]
+                roots = np.sqrt(sample_weight)[:, None]
                 yield X * roots, Y * roots, roots[:, 0]
 
     @cached_property
@@ -109,7 +103,9 @@ class Design(ABC):
             centred = (2 * len(X) * x**2 <= column_squares(X)).all()
             moments = self._moments_about(None if centred else x, y)
             steps = np.concatenate([moments.x_mean - (0 if centred else x), moments.y_mean - y])
-            if (self.weight * steps**2 <= 4 * np.append(moments.xx.diagonal(), moments.yy)).all():
+            if (
+                self.total_weight * steps**2 <= 4 * np.append(moments.xx.diagonal(), moments.yy)
+            ).all():
                 return moments
         x, y = self.means
         return self._moments_about(x if self.intercept else None, y)
@@ -130,7 +126,7 @@ class Design(ABC):
     def _recentred(self, about: Moments, x_sum: Array, y_sum: Array) -> Moments:
         """Move moments taken about any origin to the mean, given the sums about that origin."""
         if self.intercept:
-            x_step, y_step = x_sum / self.weight, y_sum / self.weight
+            x_step, y_step = x_sum / self.total_weight, y_sum / self.total_weight
             about.xx -= x_step[:, None] * x_sum
             about.xy -= x_step[:, None] * y_sum
             about.yy -= y_step * y_sum
@@ -192,11 +188,11 @@ class Design(ABC):
             gradient += X.T @ Y
             rss += column_squares(Y)
             total += roots @ Y
-        return gradient, np.maximum(rss - self.intercept * total**2 / self.weight, 0)
+        return gradient, np.maximum(rss - self.intercept * total**2 / self.total_weight, 0)
 
     def rounding(self, summary: Moments | Factor) -> Array:
         """How far rounding alone may have moved each column: a positive length."""
-        uncentred = np.hypot(summary.norms, self.weight**0.5 * summary.x_mean)
+        uncentred = np.hypot(summary.norms, self.total_weight**0.5 * summary.x_mean)
         # Factorising rounds too. Where values repeat, as in dummies, its errors add up in a block.
         own = (32 + min(self.rows, 2**14) / 8) * EPS
         bound = self.columns.eps * uncentred + own * summary.norms

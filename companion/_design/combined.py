@@ -5,8 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from companion._design.base import Block, Columns, Design
+from companion._design.base import Block, Design
 from companion._design.summaries import Factor, Moments, column_squares
+from companion._design.terms import Columns, Term
 from companion._types import Array, Indices
 
 #: The combined rows are kept between passes if they have no more entries than this (64 MB).
@@ -20,8 +21,12 @@ class CombinedDesign(Design):
 
     def __init__(self, parent: Design, matrix: Array, names: Sequence[Hashable]) -> None:
         peaks, old = abs(matrix).argmax(axis=0), parent.columns
-        columns = Columns(names, old.eps[peaks], old.groups[peaks], old.positions[peaks])
-        super().__init__(columns, parent.k, parent.rows, parent.n, parent.weight, parent.intercept)
+        columns = Columns(
+            names, old.eps[peaks], [Term(None, slice(0, len(peaks)), np.arange(len(peaks)))]
+        )
+        super().__init__(
+            columns, parent.k, parent.rows, parent.n, parent.total_weight, parent.intercept
+        )
         self.parent, self.matrix, self.trials = parent, matrix, parent.trials
         # The Gram matrix of lags is cheap. For a table it is cheaper to combine the rows first.
         self._from_gram = parent.trials is not None and not parent.wide
@@ -62,7 +67,7 @@ class CombinedDesign(Design):
     def _inherited(self) -> Array:
         if self._from_gram:
             moments = self.parent.moments
-            squares = moments.norms**2 + self.weight * moments.x_mean**2
+            squares = moments.norms**2 + self.total_weight * moments.x_mean**2
         else:
             squares = np.zeros(self.parent.p)
             for X, _, weights in self.parent.blocks():

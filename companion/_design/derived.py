@@ -15,7 +15,7 @@ class ScaledDesign(Design):
 
     def __init__(self, parent: Design, scale: Array) -> None:
         super().__init__(
-            parent.columns, parent.k, parent.rows, parent.n, parent.weight, parent.intercept
+            parent.columns, parent.k, parent.rows, parent.n, parent.total_weight, parent.intercept
         )
         self.parent, self.scale, self.trials = parent, scale, parent.trials
 
@@ -27,7 +27,7 @@ class ScaledDesign(Design):
         """
         summary = parent.qr if parent.wide else parent.moments
         varies = summary.norms > parent.rounding(summary)
-        return cls(parent, varies * parent.weight**0.5 / np.where(varies, summary.norms, 1))
+        return cls(parent, varies * parent.total_weight**0.5 / np.where(varies, summary.norms, 1))
 
     def blocks(self) -> Iterator[Block]:
         return (Block(X * self.scale, Y, weights) for X, Y, weights in self.parent.blocks())
@@ -60,7 +60,7 @@ class StackedDesign(Design):
 
     def __init__(self, parts: Sequence[Design]) -> None:
         first = parts[0]
-        self.parts, self._weights = parts, np.array([part.weight for part in parts])
+        self.parts, self._weights = parts, np.array([part.total_weight for part in parts])
         self._starts = np.cumsum([0, *(part.rows for part in parts)])
         rows, n = int(self._starts[-1]), sum(part.n for part in parts)
         super().__init__(first.columns, first.k, rows, n, self._weights.sum(), first.intercept)
@@ -78,7 +78,7 @@ class StackedDesign(Design):
     def _pooled(self, means: list[Array]) -> tuple[Array, Array]:
         """The overall mean, and one row per part that carries the spread between the parts."""
         offsets = np.array(means) - means[0]
-        centre = self._weights @ offsets / self.weight
+        centre = self._weights @ offsets / self.total_weight
         return means[0] + centre, np.sqrt(self._weights)[:, None] * (offsets - centre)
 
     def _moments(self) -> Moments:

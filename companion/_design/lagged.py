@@ -7,10 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from companion._design.base import Block, Columns, Design
+from companion._design.base import Block, Design
 from companion._design.fft import Frames
 from companion._design.runs import Runs
 from companion._design.summaries import Moments, column_squares
+from companion._design.terms import Columns, Term
 from companion._limits import MAX_ENTRIES, row_blocks
 from companion._types import Array, Indices
 
@@ -33,14 +34,16 @@ class LaggedDesign(Design):
 
     def __init__(self, recording: Recording, lags: Indices, runs: Runs, intercept: bool) -> None:
         self.recording, self.lags, self.runs = recording, lags, runs
-        self.channels = channels = recording.x.shape[1]
+        self.channels = recording.x.shape[1]
         self._newest, self._oldest = int(lags.min()), int(lags.max())
         self._span = self._oldest - self._newest + 1
         columns = Columns(
             _LagNames(recording.names, lags),
             np.repeat(recording.eps, len(lags)),
-            np.repeat(np.arange(channels), len(lags)),
-            np.tile(lags, channels),
+            [
+                Term(name, slice(c * len(lags), (c + 1) * len(lags)), lags)
+                for c, name in enumerate(recording.names)
+            ],
         )
         super().__init__(columns, recording.y.shape[1], len(runs), len(runs), len(runs), intercept)
         self.trials = np.unique(runs.rows_before(recording.bounds))
@@ -84,7 +87,7 @@ class LaggedDesign(Design):
             products += frames.correlate(y)
             rss, total = rss + column_squares(y.T), total + y.sum(axis=1)
         gradient = products[:, self.lags - self._newest].reshape(self.p, self.k)
-        excess = self.intercept * total**2 / self.weight
+        excess = self.intercept * total**2 / self.total_weight
         return gradient - x_offset[:, None] * total, np.maximum(rss - excess, 0)
 
     def _windows(self, times: Indices, lags: Indices) -> Array:

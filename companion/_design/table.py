@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from companion._design.base import Block, Columns, Design
+from companion._design.base import Block, Design
+from companion._design.terms import Columns, Term
 from companion._limits import row_blocks
 from companion._types import Array, Indices
 from companion._validation import Numbers, as_numbers, as_table, as_vector, check_same_rows
@@ -51,9 +52,9 @@ class TableDesign(Design):
 
 
 def table_columns(table: Numbers) -> Columns:
-    """A table's columns: one group, in the order given."""
+    """A table's columns: one term, in the order given."""
     p = len(table.eps)
-    return Columns(table.names, table.eps, np.zeros(p, dtype=np.intp), np.arange(p))
+    return Columns(table.names, table.eps, [Term(None, slice(0, p), np.arange(p))])
 
 
 def predictor_design(table: Numbers, intercept: bool) -> TableDesign:

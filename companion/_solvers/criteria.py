@@ -15,7 +15,11 @@ def gcv(design: Design, spectrum: Spectrum, rss: Array, penalties: Array) -> Arr
     """Generalised cross-validation: ``(RSS/weight) / (1 − df/n)²``, with the intercept in df."""
     spare, shares, signal = _shares(design, spectrum, penalties)
     residual = shares**2 @ signal + (rss if spare else 0)
-    return residual / design.weight * (design.n / (spare + shares.sum(axis=1, keepdims=True))) ** 2
+    return (
+        residual
+        / design.total_weight
+        * (design.n / (spare + shares.sum(axis=1, keepdims=True))) ** 2
+    )
 
 
 def evidence(design: Design, spectrum: Spectrum, rss: Array, penalties: Array) -> Array:
@@ -30,7 +34,7 @@ def evidence(design: Design, spectrum: Spectrum, rss: Array, penalties: Array) -
     residual = shares @ signal + (rss if spare else 0)
     with np.errstate(divide="ignore"):  # with no penalty the prior is flat: the score is infinite
         volume = np.exp(-np.log(shares).sum(axis=1, keepdims=True) / m)
-    return np.where(residual > 0, volume, 0) * residual * (design.n / design.weight / m)
+    return np.where(residual > 0, volume, 0) * residual * (design.n / design.total_weight / m)
 
 
 def _shares(design: Design, spectrum: Spectrum, penalties: Array) -> tuple[int, Array, Array]:

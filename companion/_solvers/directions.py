@@ -11,7 +11,7 @@ import numpy as np
 from scipy import linalg
 from scipy.linalg import lapack
 
-from companion._solvers.rank import Basis
+from companion._solvers.rank import ColumnRank
 from companion._types import Array, Indices
 
 
@@ -25,7 +25,7 @@ class Directions(NamedTuple):
 
 
 def directions(
-    basis: Basis, norms: Array, owner: Indices, kept: Indices, spare: Indices
+    basis: ColumnRank, norms: Array, owner: Indices, kept: Indices, spare: Indices
 ) -> Directions:
     """Rewrite a basis on the columns ``kept``; those with the same ``owner`` are a factor."""
     columns, r = np.r_[kept, spare], len(kept)

@@ -30,8 +30,8 @@ def elastic_net(design: Design, alphas: Array, l1_ratio: float) -> SparseFits:
     varies = summary.norms > design.rounding(summary)
     scale = varies / np.where(varies, summary.norms, np.inf)
     # The penalties on columns of unit length, per unit of alpha. Constant columns never enter.
-    l1 = np.where(varies, design.weight * l1_ratio / 2 * scale, 1.0)
-    l2 = design.weight * (1 - l1_ratio) * scale**2 if l1_ratio < 1 else None
+    l1 = np.where(varies, design.total_weight * l1_ratio / 2 * scale, 1.0)
+    l2 = design.total_weight * (1 - l1_ratio) * scale**2 if l1_ratio < 1 else None
     fast: _Rows | _Gram = (
         _Rows(summary, scale) if isinstance(summary, Factor) else _Gram(summary, scale)
     )

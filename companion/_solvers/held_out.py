@@ -28,7 +28,7 @@ def cross_validate(
     for training, test in splits:
         fits, batches = train(training), row_blocks(candidates, test.p * test.k)
         sums.append(np.concatenate([held_out_rss(test, *fits(some)) for some in batches]))
-        sizes.append(test.weight)
+        sizes.append(test.total_weight)
     rss, weights = np.array(sums), np.array(sizes)[:, None, None]
     errors = rss.sum(axis=0) / weights.sum()
     if len(rss) == 1:
@@ -50,7 +50,7 @@ def held_out_rss(test: Design, coefs: Array, intercepts: Array) -> Array:
         moments = test.moments
         pull = (flat @ moments.xx).reshape(count, k, p) - 2 * moments.xy.T
         rss = moments.yy + np.einsum("ikj,ikj->ik", pull, flat.reshape(count, k, p))
-        rss += test.weight * (moments.intercept(coefs) - intercepts) ** 2
+        rss += test.total_weight * (moments.intercept(coefs) - intercepts) ** 2
         size = moments.yy + (abs(flat) @ moments.norms).reshape(count, k) ** 2
         if (rss >= _MARGIN * EPS * size).all():
             return rss

@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 
 from companion._design import GRAM_LIMIT, Design
 from companion._design.summaries import column_squares
-from companion._solvers.rank import Basis, find_basis
+from companion._solvers.rank import ColumnRank, column_rank
 from companion._solvers.refinement import refine
 from companion._types import Array
 
@@ -23,12 +23,12 @@ class LeastSquares(NamedTuple):
     intercept: Array  # (k,)
     rss: Array  # (k,)
     df: int  # of the residuals
-    basis: Basis
+    basis: ColumnRank
 
 
 def least_squares(design: Design) -> LeastSquares:
     """Minimise the RSS; among ties, take the shortest weights on columns of unit length."""
-    factor, basis = design.factor, find_basis(design)
+    factor, basis = design.factor, column_rank(design)
     rank, rss = len(basis.independent), basis.rss
     df = design.n - design.intercept - rank
     coef = np.zeros((design.p, design.k))
@@ -44,18 +44,18 @@ def least_squares(design: Design) -> LeastSquares:
     return LeastSquares(coef, intercept, rss, df, basis)
 
 
-def _lost_digits(design: Design, basis: Basis) -> bool:
+def _lost_digits(design: Design, basis: ColumnRank) -> bool:
     """Whether the columns are so entangled, or the fit so close, that refinement pays."""
     if design.rows * design.p > _SMALL:
         if design.condition <= GRAM_LIMIT:
             return False
         inverse = design.factor.norms[basis.independent, None] * basis.inverse
         return bool(column_squares(inverse).sum() > GRAM_LIMIT)
-    size = column_squares(basis.target) + design.weight * design.factor.y_mean**2
+    size = column_squares(basis.target) + design.total_weight * design.factor.y_mean**2
     return design.condition > _SMALL_LOSS or bool((size > _SMALL_LOSS * basis.rss).any())
 
 
-def _shortest(coef: Array, basis: Basis, norms: Array) -> Array:
+def _shortest(coef: Array, basis: ColumnRank, norms: Array) -> Array:
     """Share each dependency's weight among its columns, and leave the others untouched."""
     givers, takers = basis.recipes.any(axis=1), basis.recipes.any(axis=0)
     if not givers.any():

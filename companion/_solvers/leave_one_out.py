@@ -68,8 +68,8 @@ def leave_one_out(design: Design, spectrum: Spectrum, penalties: Array) -> tuple
         pinned, exact = rows.pinned(U, gaps)
         add(U[~pinned], residuals[~pinned], gaps[~pinned], shares)
         add_pinned(exact)
-    total, squares = sums / design.weight
-    spread = np.maximum(design.n * squares / design.weight - total**2, 0)
+    total, squares = sums / design.total_weight
+    spread = np.maximum(design.n * squares / design.total_weight - total**2, 0)
     return total, np.sqrt(spread / (design.n - 1))
 
 
@@ -78,7 +78,7 @@ def _on_the_rows(design: Design, left: Array) -> Array:
     if not design.intercept:
         return left
     weights = [np.ones(len(X)) if own is None else own for X, _, own in design.blocks()]
-    mirror = np.sqrt(np.concatenate(weights) / design.weight)
+    mirror = np.sqrt(np.concatenate(weights) / design.total_weight)
     mirror[0] += 1
     U = np.outer(mirror, -mirror[1:] @ left / mirror[0])
     U[1:] += left
@@ -96,7 +96,7 @@ class _Rows:
         """U, the residuals, the gaps, and the root weights scaled to a column of unit length."""
         design = self._design
         for X, Y, roots in design.centred_blocks():
-            U, ones = X @ self._whitener, roots / design.weight**0.5
+            U, ones = X @ self._whitener, roots / design.total_weight**0.5
             yield U, Y - U @ self.z, 1 - design.intercept * ones**2 - column_squares(U.T), ones
 
     def from_the_others(self, own: Array, own_ones: Array) -> tuple[Array, Array]:

@@ -17,7 +17,7 @@ from companion._types import Array, Indices, Mask
 
 
 @dataclass
-class Basis:
+class ColumnRank:
     """A largest independent set of r columns, and every other column in terms of them."""
 
     independent: Indices  # (r,)
@@ -50,7 +50,7 @@ class Basis:
         return root
 
 
-def find_basis(design: Design, factor: Factor | None = None) -> Basis:
+def column_rank(design: Design, factor: Factor | None = None) -> ColumnRank:
     """Split a design's columns into independent and dependent ones."""
     factor = factor or design.factor
     rounding, p = design.rounding(factor), design.p
@@ -59,11 +59,13 @@ def find_basis(design: Design, factor: Factor | None = None) -> Basis:
         # Column j of the inverse is the combination, of length one, that ends at column j.
         if not singular and np.abs(inverse).max() < 1e150 and (rounding @ abs(inverse)).max() < 1:
             order, none = np.arange(p), np.empty((p, 0))
-            return Basis(order, order[:0], factor.root, inverse, factor.target, factor.rss, none)
+            return ColumnRank(
+                order, order[:0], factor.root, inverse, factor.target, factor.rss, none
+            )
     return _pivoted_basis(factor, rounding)
 
 
-def _pivoted_basis(factor: Factor, rounding: Array) -> Basis:
+def _pivoted_basis(factor: Factor, rounding: Array) -> ColumnRank:
     """The same test in the order of a pivoted QR, on columns in units of their rounding."""
     rotation, root, order = linalg.qr(
         factor.root / rounding, mode="economic", pivoting=True, check_finite=False
@@ -83,7 +85,7 @@ def _pivoted_basis(factor: Factor, rounding: Array) -> Basis:
 
     independent, dependent = order[:rank], order[rank:]
     target, unit = rotation.T @ factor.target, rounding[independent]
-    return Basis(
+    return ColumnRank(
         independent,
         dependent,
         triangle * unit,

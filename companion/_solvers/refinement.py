@@ -11,13 +11,13 @@ from scipy.linalg import lapack
 from companion._design import GRAM_LIMIT, Design
 from companion._design.summaries import column_squares
 from companion._solvers import compensated
-from companion._solvers.rank import Basis
+from companion._solvers.rank import ColumnRank
 from companion._types import EPS, Array
 
 _MOST_STEPS = 8
 
 
-def refine(design: Design, basis: Basis, coef: Array) -> tuple[Array, Array, Array]:
+def refine(design: Design, basis: ColumnRank, coef: Array) -> tuple[Array, Array, Array]:
     """Better weights (r, k) of the independent columns, with their intercepts and RSS."""
     rows = _ExactRows(design, basis)
     norms = design.factor.norms[basis.independent, None]
@@ -30,8 +30,8 @@ def refine(design: Design, basis: Basis, coef: Array) -> tuple[Array, Array, Arr
         total = gradient[0] * design.intercept
         half = lapack.dtrtrs(basis.root, gradient[1:] - mean[:, None] * total, trans=1)[0]
         change = lapack.dtrtrs(basis.root, half)[0]
-        step = np.vstack([total / design.weight - mean @ change, change])
-        rss -= column_squares(half) + total**2 / design.weight
+        step = np.vstack([total / design.total_weight - mean @ change, change])
+        rss -= column_squares(half) + total**2 / design.total_weight
         solution, remainder = compensated.two_sum(solution, step)
         size, sizes = abs(norms * change).max(axis=0), abs(norms * solution[1:])
         enough = EPS * np.maximum(sizes.min(axis=0), EPS * sizes.max(axis=0))
@@ -44,7 +44,7 @@ def refine(design: Design, basis: Basis, coef: Array) -> tuple[Array, Array, Arr
 class _ExactRows:
     """A column of ones and the independent columns, shifted and scaled with no rounding."""
 
-    def __init__(self, design: Design, basis: Basis) -> None:
+    def __init__(self, design: Design, basis: ColumnRank) -> None:
         self._design, self._columns = design, basis.independent
         low, high = np.full(design.p, np.inf), np.full(design.p, -np.inf)
         for X, _, weights in design.blocks():
@@ -85,7 +85,7 @@ class _ExactRows:
             product, product_low = compensated.sliced_product(parts, weighted)
             high, carry = compensated.two_sum(high, product)
             low = low + (carry + product_low + unit @ error)
-        mean = (sums * self._scale[:, 0])[1:] / self._design.weight
+        mean = (sums * self._scale[:, 0])[1:] / self._design.total_weight
         return (high + low) * self._scale, rss, mean * self._design.intercept
 
     def intercept(self, solution: Array, remainder: Array) -> Array:

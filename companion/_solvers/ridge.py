@@ -10,7 +10,7 @@ from companion._types import EPS, Array
 
 def ridge(design: Design, alpha: float) -> tuple[Array, Array]:
     """The weights (p, k) and intercepts (k,) that minimise ``RSS/weight + alpha·‖w‖²``."""
-    penalty = design.weight * alpha
+    penalty = design.total_weight * alpha
     if not design.wide:
         root, condition = cholesky(design.moments.xx, penalty)
         if condition <= GRAM_LIMIT**2:
@@ -34,7 +34,7 @@ def ridge(design: Design, alpha: float) -> tuple[Array, Array]:
 
 def ridge_sequence(design: Design, alphas: Array) -> tuple[Array, Array]:
     """The weights (alphas, p, k) and intercepts (alphas, k) for many positive penalties."""
-    penalties = design.weight * alphas
+    penalties = design.total_weight * alphas
     directions = spectrum(design, float(penalties.min()))
     coefs = directions.ridge_sequence(penalties)
     return coefs, directions.means.intercept(coefs)

@@ -61,7 +61,7 @@ def given_fit(design: Design, target: int, prior: DifferencePrior, strengths: Ar
 
 def tuned_fits(design: Design, prior: Prior) -> Iterator[SmoothFit]:
     """Each target's fit, under priors tuned to it. The design's columns have lengths near one."""
-    channels = int(design.columns.groups[-1]) + 1
+    channels = len(design.columns.terms)
     width, pooled = design.p // channels, _needs_pooling(design, prior, channels)
     # Until it is tuned, a channel has a light ridge penalty, which is the same for all targets.
     light = np.tile(np.eye(width) * (0.01 * width / _df(design)) ** 0.5, (channels, 1, 1))

@@ -8,7 +8,7 @@ from scipy.linalg import lapack
 
 from companion._design import GRAM_LIMIT, Design
 from companion._design.summaries import Summary, column_squares
-from companion._solvers.rank import Basis, find_basis
+from companion._solvers.rank import ColumnRank, column_rank
 from companion._types import Array
 
 
@@ -19,7 +19,7 @@ class Spectrum(NamedTuple):
     directions: Array  # (p, r) V
     products: Array  # (r, k) VᵀXᵀY
     means: Summary
-    basis: Basis | None = None  # if the directions come from the rank decision
+    basis: ColumnRank | None = None  # if the directions come from the rank decision
     left: Array | None = None  # (r, r) the left singular vectors of that basis's root, or of rows
     rows: Array | None = None  # (r, p) only in a dual spectrum, where V is rowsᵀ·directions
 
@@ -90,7 +90,7 @@ def compact_spectrum(
             return fast
     elif dual := _dual_spectrum(design):
         return dual
-    basis = find_basis(design)
+    basis = column_rank(design)
     left, singular, directions = _svd(basis.full_root())
     products = singular[:, None] * (left.T @ basis.target)
     return Spectrum(singular**2, directions, products, design.factor, basis, left)

@@ -7,13 +7,13 @@ import pandas as pd
 from scipy import special
 
 from companion._design.summaries import column_squares
-from companion._solvers.circuits import Circuits, find_circuits
 from companion._solvers.directions import Directions, directions
 from companion._solvers.least_squares import least_squares
-from companion._solvers.rank import find_basis
+from companion._solvers.rank import column_rank
 from companion._solvers.stepwise import INFLATED
 from companion._types import Array, Mask
 from companion._validation import check_level
+from companion.diagnosis._exact_dependencies import Circuits, find_circuits
 from companion.diagnosis._table import Table
 
 #: The verdicts, worst first.
@@ -38,7 +38,7 @@ class Analysis:
         self.table, self.design = table, table.design
         design = self.design
         self.fit = least_squares(design) if design.k else None
-        self.basis = find_basis(design) if self.fit is None else self.fit.basis
+        self.basis = column_rank(design) if self.fit is None else self.fit.basis
         self.df = design.n - 1 - len(self.basis.independent)
         self.sigma = (
             np.nan if self.fit is None or not self.df else (self.fit.rss[0] / self.df) ** 0.5

@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from companion._solvers.near import find_near
 from companion._types import Indices
 from companion._validation import listed
 from companion.diagnosis._analysis import Analysis
 from companion.diagnosis._equations import Equation, exact_equation, near_equation, write
+from companion.diagnosis._near_dependencies import find_near
 from companion.diagnosis._remedies import Adviser
 from companion.diagnosis._words import count, number
 

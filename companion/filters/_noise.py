@@ -153,7 +153,7 @@ def _pilot_residuals(design: LaggedDesign) -> Array:
     if design.rows > 20 * design.p:
         scaled = ScaledDesign.standardized(design)
         # Rounding spoils only those directions of the weights that leave the residuals alone.
-        root = cholesky(scaled.moments.xx, design.weight * _NEGLIGIBLE / 10)[0]
+        root = cholesky(scaled.moments.xx, design.total_weight * _NEGLIGIBLE / 10)[0]
         coef = lapack.dpotrs(root, scaled.moments.xy)[0]
         coef, intercept = coef.T * scaled.scale, scaled.moments.intercept(coef)
     else:

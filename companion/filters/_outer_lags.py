@@ -23,13 +23,13 @@ def outer_lags_matter(
     each, jointly = np.zeros((2, probe.k, 2), dtype=bool)
     if (spare := probe.n - probe.intercept - probe.p) < 1:
         return each, jointly
-    moments, positions = probe.moments, probe.columns.positions
+    moments, positions = probe.moments, np.concatenate([t.positions for t in probe.columns.terms])
     distances = abs(positions - np.clip(positions, lags.min(), lags.max()))
     sides = (positions < lags.min()) + 2 * (positions > lags.max())
     order, (inner, early, _) = np.lexsort([distances, sides]), np.bincount(sides)
     gram, products = moments.xx[order][:, order], moments.xy[order]
     distances, sides = distances[order][inner:], sides[order]
-    scales = np.where(squares > 0, squares, 1)[probe.columns.groups[order]]
+    scales = np.where(squares > 0, squares, 1)[order // probe.columns.terms[0].width]
     # Targets whose penalties round to the same power of four share a factorisation.
     penalties = 4 ** np.round(np.log2(np.maximum(penalties, _RESOLVED)) / 2)
     # A series that is regressed on its own past is not to be explained by itself.

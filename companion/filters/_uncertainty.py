@@ -4,7 +4,7 @@ import numpy as np
 
 from companion._estimator import LinearModel
 from companion._solvers.bands import multiplier, neighbour_correlations
-from companion._solvers.rank import Basis
+from companion._solvers.rank import ColumnRank
 from companion._types import Array, Indices
 from companion.ols import OLS
 from companion.regularization._smooth import SmoothRegression
@@ -30,7 +30,7 @@ def margins(estimator: LinearModel, lags: Indices, level: float, simultaneous: b
     return stderr * multiplier(level, df, neighbours)
 
 
-def _neighbours(basis: Basis, lags: Indices) -> Array:
+def _neighbours(basis: ColumnRank, lags: Indices) -> Array:
     """The correlations between the least-squares weights of consecutive lags."""
     rows = np.zeros((len(basis.identified), len(basis.independent)))
     rows[basis.independent] = basis.inverse

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from companion._design import Design, ScaledDesign
 from companion._solvers.elastic_net import elastic_net
 from companion._solvers.least_squares import least_squares
-from companion._solvers.rank import Basis
+from companion._solvers.rank import ColumnRank
 from companion._solvers.ridge import ridge, ridge_sequence
 from companion._types import Array, Indices
 from companion._validation import as_vector, check_number
@@ -30,7 +30,7 @@ class PenalisedFits(NamedTuple):
 
     coefs: Array  # (alphas, p, k)
     intercepts: Array  # (alphas, k)
-    basis: Basis | None  # of the least-squares fit, if a penalty is zero
+    basis: ColumnRank | None  # of the least-squares fit, if a penalty is zero
     ties: Indices  # the columns among which lasso's choice is arbitrary
 
 

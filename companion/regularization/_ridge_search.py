@@ -68,9 +68,11 @@ class _Search:
         directions = compact_spectrum(design)
         if alphas is None:
             ends = directions.squares[[0, -1]] if len(directions.squares) else (1.0, 1.0)
-            alphas = _grid(*ends) / design.weight
+            alphas = _grid(*ends) / design.total_weight
         if self.rule == "loo":
-            scores = Scores(alphas, *leave_one_out(design, directions, design.weight * alphas))
+            scores = Scores(
+                alphas, *leave_one_out(design, directions, design.total_weight * alphas)
+            )
         elif self.folds is not None:
             scores = self._cross_validated(self.folds, alphas, GRAM_LIMIT)
         else:
@@ -94,8 +96,8 @@ class _Search:
         directions = directions._replace(squares=np.maximum(directions.squares, EPS * largest))
         least = directions.squares[-1]
         floor = max(largest / _ROUGH_LIMIT, 4 * rounding_square(design)) - least
-        alphas = _grid(largest, least) / design.weight if self.alphas is None else self.alphas
-        resolved = alphas[design.weight * alphas >= floor]
+        alphas = _grid(largest, least) / design.total_weight if self.alphas is None else self.alphas
+        resolved = alphas[design.total_weight * alphas >= floor]
         if len(resolved) < (2 if self.alphas is None else len(alphas)):
             return None
         if self.folds is not None:
@@ -103,7 +105,7 @@ class _Search:
         else:
             explained = column_squares(directions.products / np.sqrt(directions.squares)[:, None])
             scores = self._estimated(directions, np.maximum(moments.yy - explained, 0), resolved)
-        exact = design.weight * scores.errors.min(axis=0) < moments.yy / (100 * GRAM_LIMIT)
+        exact = design.total_weight * scores.errors.min(axis=0) < moments.yy / (100 * GRAM_LIMIT)
         if exact.any() or (len(resolved) < len(alphas) and not scores.best.all()):
             return None
         return self._refined(directions, self._settled(directions, scores))
@@ -111,7 +113,7 @@ class _Search:
     def _cross_validated(self, folds: Folds, alphas: Array, limit: float) -> Scores:
         def train(rows: Design) -> Fits:
             scaled, scale = in_penalty_units(rows, self.standardize)
-            penalties = rows.weight * alphas
+            penalties = rows.total_weight * alphas
             directions = compact_spectrum(scaled, penalties[0], limit)
             return _fits(directions, penalties, scale if self.standardize else None)
 
@@ -119,12 +121,12 @@ class _Search:
 
     def _estimated(self, directions: Spectrum, rss: Array, alphas: Array) -> Scores:
         criterion = criteria.gcv if self.rule == "gcv" else criteria.evidence
-        errors = criterion(self.design, directions, rss, self.design.weight * alphas)
+        errors = criterion(self.design, directions, rss, self.design.total_weight * alphas)
         return Scores(alphas, errors, normal_stderr(errors, self.design.n))
 
     def _settled(self, directions: Spectrum, scores: Scores) -> Choice:
         """Fit at the chosen penalties, with word if the user's grid stopped too soon."""
-        penalties = self.design.weight * scores.alphas[:, 0]
+        penalties = self.design.total_weight * scores.alphas[:, 0]
         if self.alphas is not None and len(penalties) > 1 and len(directions.squares):
             shrinking = penalties[0] > 0.01 * directions.squares[-1]
             warn_smallest((scores.best == 0) & shrinking, automatic=False)
@@ -132,7 +134,7 @@ class _Search:
 
     def _refined(self, directions: Spectrum, choice: Choice) -> Choice:
         """Win back the digits that a rough spectrum lost, by passes over the rows."""
-        penalties, coef = self.design.weight * choice.scores.chosen, choice.coef
+        penalties, coef = self.design.total_weight * choice.scores.chosen, choice.coef
         error = loss = EPS * directions.squares[0] / (directions.squares[-1] + penalties.min())
         while error > EPS * GRAM_LIMIT:
             pull = directions.directions.T @ (self.design.residuals(coef)[0] - penalties * coef)

@@ -7,7 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from companion._design import Design, ScaledDesign
-from companion._design.base import Columns
+from companion._design.terms import Columns
 from companion._estimator import Fitted, LinearModel
 from companion._limits import require_room
 from companion._solvers.bands import data_share, neighbour_correlations, tapered_waves
@@ -106,14 +106,14 @@ class SmoothRegression(LinearModel):
         columns: Columns,
     ) -> Self:
         """Fit designs whose channels start with these columns, and report no others."""
-        self._reported = int((columns.groups == 0).sum())
+        self._reported = columns.terms[0].width
         self._fit_designs(designs, targets)
         del self._reported
-        self.n_features_in_, self._names = len(columns.groups), columns.names
+        self.n_features_in_, self._names = len(columns.eps), columns.names
         return self
 
     def _solve(self, design: Design) -> Fitted:
-        positions = design.columns.positions[design.columns.groups == 0]
+        positions = design.columns.terms[0].positions
         width, order = len(positions), self._order
         self._check(width, design.p // width)
         prior = LocalisedPrior(positions) if order is None else DifferencePrior(positions, order)
@@ -123,7 +123,7 @@ class SmoothRegression(LinearModel):
         waves = np.pad(tapered_waves(positions[:kept]), [(0, 0), (0, width - kept), (0, 0)])
         units = (units * scaled.scale).reshape(-1, width)
         # A penalty alpha in the user's units is this many times as strong on the scaled columns.
-        strength = design.weight * np.where(scale > 0, scale, 1) ** 2
+        strength = design.total_weight * np.where(scale > 0, scale, 1) ** 2
         if isinstance(prior, DifferencePrior) and not isinstance(self.alpha, str):
             strengths = self.alpha * strength
             fits: Iterator[SmoothFit] = (
@@ -166,7 +166,7 @@ class SmoothRegression(LinearModel):
 
 def log_evidence(design: Design) -> float:
     """That of the first target under its tuned default prior, to compare designs on equal rows."""
-    positions = design.columns.positions[design.columns.groups == 0]
+    positions = design.columns.terms[0].positions
     scale = np.repeat(_channel_scales(design, len(positions)), len(positions))
     fit = next(tuned_fits(ScaledDesign(design, scale), LocalisedPrior(positions)))
     return fit.posterior.evidence(design.n - design.intercept)

@@ -69,8 +69,8 @@ def _grid(design: Design, l1_ratio: float, complete: bool) -> Array:
     summary = design.qr if design.wide else design.moments
     products = design.qr.root.T @ design.qr.target if design.wide else design.moments.xy
     varies = summary.norms > design.rounding(summary)
-    variances = summary.norms[varies] ** 2 / design.weight if varies.any() else np.ones(1)
-    top = 2 * abs(products[varies]).max(axis=0, initial=0) / (design.weight * l1_ratio)
+    variances = summary.norms[varies] ** 2 / design.total_weight if varies.any() else np.ones(1)
+    top = 2 * abs(products[varies]).max(axis=0, initial=0) / (design.total_weight * l1_ratio)
     top = np.where(top > 0, top * (1 + 1e-12), 1.0)
     # Columns in small units, and those nearly spanned by others, enter the path late.
     depth = (variances.min() / variances.max()) ** 0.5 * (1e-2 if design.wide else 1e-3)

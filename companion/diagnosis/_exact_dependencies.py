@@ -1,6 +1,6 @@
 """Exact dependencies, each with as few columns as can be found.
 
-``find_basis`` decides which combinations vanish. Where these overlap, it writes them in one of
+``column_rank`` decides which combinations vanish. Where these overlap, it writes them in one of
 many ways, which depends on the columns' order and origins. Here they are rewritten in a way that
 does not, and then shortened. A predictor that a single factor absorbs is taken out first.
 """
@@ -15,7 +15,7 @@ from scipy.sparse.csgraph import connected_components
 
 from companion._design import Design
 from companion._design.summaries import column_squares
-from companion._solvers.rank import Basis, find_basis
+from companion._solvers.rank import ColumnRank, column_rank
 from companion._types import Array, Indices
 
 #: More overlapping dependencies than this are one crowd of columns, not a list of equations.
@@ -37,7 +37,7 @@ def components(links: sparse.sparray | np.ndarray) -> list[Indices]:
 
 
 def find_circuits(
-    design: Design, basis: Basis, norms: Array, owner: Indices, rank: Indices
+    design: Design, basis: ColumnRank, norms: Array, owner: Indices, rank: Indices
 ) -> Circuits:
     """Separate the dependencies of a design's basis.
 
@@ -51,7 +51,7 @@ def find_circuits(
     if nested:
         root = design.factor.root.copy()
         root[:, list(nested)] = 0
-        reduced = find_basis(design, replace(design.factor, root=root))
+        reduced = column_rank(design, replace(design.factor, root=root))
         same_rank = len(reduced.independent) == len(basis.independent)
         basis, nested = (reduced, nested) if same_rank else (basis, {})
     rest = _separate(basis, norms, blur, owner, rank)
@@ -60,7 +60,7 @@ def find_circuits(
 
 
 def _nested(
-    basis: Basis, norms: Array, blur: Array, owner: Indices, rank: Indices
+    basis: ColumnRank, norms: Array, blur: Array, owner: Indices, rank: Indices
 ) -> dict[int, Array]:
     """The combination for each column of a predictor that never varies within a factor's levels."""
     root, sizes, nested = basis.full_root() / norms, np.bincount(owner), {}
@@ -82,7 +82,9 @@ def _nested(
     return nested
 
 
-def _separate(basis: Basis, norms: Array, blur: Array, owner: Indices, rank: Indices) -> Circuits:
+def _separate(
+    basis: ColumnRank, norms: Array, blur: Array, owner: Indices, rank: Indices
+) -> Circuits:
     p, sizes = len(norms), np.bincount(owner)[owner]
     givers, takers = np.nonzero(basis.recipes)
     ends = (basis.independent[givers], basis.dependent[takers])

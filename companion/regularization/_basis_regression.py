@@ -1,7 +1,6 @@
 """Least squares among the weights that a few basis functions can express."""
 
 from collections.abc import Callable
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,7 +12,7 @@ from companion._design.table import predictor_design
 from companion._estimator import Fitted, LinearModel
 from companion._limits import require_room
 from companion._solvers.least_squares import least_squares
-from companion._solvers.rank import find_basis
+from companion._solvers.rank import column_rank
 from companion._types import Array, Indices
 from companion._validation import Numbers, as_table
 from companion._warnings import warn_dependent
@@ -67,8 +66,11 @@ class BasisRegression(LinearModel):
         self.fit_intercept = fit_intercept
 
     def _solve(self, design: Design) -> Fitted:
-        edges = [0, *(np.flatnonzero(np.diff(design.columns.groups)) + 1), design.p]
-        channels = [slice(*pair) for pair in pairwise(edges)]
+        channels = [
+            slice(start, start + len(term.positions))
+            for term in design.columns.terms
+            for start in range(term.columns.start, term.columns.stop, len(term.positions))
+        ]
         bases = [self._evaluated(design, channel) for channel in channels]
         matrix, names = _side_by_side(design, channels, bases)
         combined = CombinedDesign(design, matrix, names)
@@ -85,7 +87,7 @@ class BasisRegression(LinearModel):
                 "basis must be cp.BSplines(n), cp.RaisedCosines(n), a matrix, or a function of "
                 f"the positions that returns one; got {self.basis!r}."
             )
-        positions = design.columns.positions[channel].copy()
+        positions = design.columns.positions[channel]
         basis = as_table(self.basis(positions) if callable(self.basis) else self.basis, "basis")
         if len(basis.values) != len(positions):
             unit = "column of X" if design.trials is None else "lag (each channel gets a copy)"
@@ -123,4 +125,4 @@ def _side_by_side(
 
 
 def _rank(basis: Numbers) -> int:
-    return len(find_basis(predictor_design(basis, intercept=False)).independent)
+    return len(column_rank(predictor_design(basis, intercept=False)).independent)

@@ -14,10 +14,10 @@ from collections.abc import Iterator
 import numpy as np
 
 from companion._design.summaries import column_squares
-from companion._solvers.circuits import MOST_OVERLAPPING, components
 from companion._solvers.directions import Directions
 from companion._solvers.stepwise import INFLATED, Explanation, Stepwise
 from companion._types import Array, Indices, Mask
+from companion.diagnosis._exact_dependencies import MOST_OVERLAPPING, components
 
 #: An equation is new if this much of its unit vector lies outside the span of those before it.
 _NEW = 0.5
