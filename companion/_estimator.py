@@ -24,6 +24,9 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
     #: Attributes that become one number when all targets agree on them.
     _shared: ClassVar[tuple[str, ...]] = ()
 
+    #: With scikit-learn's metadata routing on, ``groups`` reaches ``fit`` unasked.
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
+
     fit_intercept: bool
     coef_: Array
     intercept_: Any
@@ -32,12 +35,19 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
         """Check the parameters and solve: ``coef_`` (k, p), ``intercept_`` (k,) and any more."""
         raise NotImplementedError
 
-    def fit(self, X: ArrayLike, y: ArrayLike, sample_weight: ArrayLike | None = None) -> Self:
+    def fit(
+        self,
+        X: ArrayLike,
+        y: ArrayLike,
+        sample_weight: ArrayLike | None = None,
+        groups: ArrayLike | None = None,
+    ) -> Self:
         """Fit to X (rows, columns) and y (rows,) or (rows, targets).
 
-        ``sample_weight`` holds the relative precision of each row.
+        ``sample_weight`` holds the relative precision of each row. Rows with the same label in
+        ``groups`` belong together: they share their noise, and are left out together.
         """
-        design, targets = table_design(X, y, sample_weight, self.fit_intercept)
+        design, targets = table_design(X, y, sample_weight, self.fit_intercept, groups)
         names = targets.names if targets.shape else None
         self._fit_designs([(design, np.arange(design.k))], names)
         if not isinstance(X, np.ndarray) and all(isinstance(n, str) for n in self._names):

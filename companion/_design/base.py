@@ -37,11 +37,13 @@ class Design(ABC):
     It has ``rows`` rows, of which ``n`` have a positive weight, ``total_weight`` in all.
     ``trials`` is None if rows are exchangeable. If they are consecutive in time, it holds the
     row at which each trial starts, followed by ``rows``. ``groups`` holds a code for each row, if
-    the user labelled the rows that belong together.
+    the user labelled the rows that belong together. ``times`` holds the rank of each row's time,
+    if the rows are those of a table with a time index; rows of the same time share a rank.
     """
 
     trials: Indices | None = None
     groups: Indices | None = None
+    times: Indices | None = None
 
     def __init__(
         self, columns: Columns, k: int, rows: int, n: int, total_weight: float, intercept: bool

@@ -18,6 +18,7 @@ class ScaledDesign(Design):
             parent.columns, parent.k, parent.rows, parent.n, parent.total_weight, parent.intercept
         )
         self.parent, self.scale, self.trials = parent, scale, parent.trials
+        self.groups, self.times = parent.groups, parent.times
 
     @classmethod
     def standardized(cls, parent: Design) -> "ScaledDesign":

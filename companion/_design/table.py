@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from companion._design.base import Block, Design
 from companion._design.terms import Columns, Term
 from companion._limits import row_blocks
+from companion._rows import read_groups, time_ranks
 from companion._types import Array, Indices
 from companion._validation import Numbers, as_numbers, as_table, as_vector, check_same_rows
 
@@ -43,6 +44,12 @@ class TableDesign(Design):
             )
 
     def take(self, rows: slice | Indices) -> "TableDesign":
+        part = self._on_rows(rows)
+        part.groups = None if self.groups is None else self.groups[rows]
+        part.times = None if self.times is None else self.times[rows]
+        return part
+
+    def _on_rows(self, rows: slice | Indices) -> "TableDesign":
         X, Y, weights = self._X, self._Y, self._weights
         if isinstance(rows, slice) and self._chosen is None:
             weights = None if weights is None else weights[rows]
@@ -64,7 +71,7 @@ def predictor_design(table: Numbers, intercept: bool) -> TableDesign:
 
 
 def table_design(
-    X: Any, y: Any, sample_weight: Any = None, intercept: bool = True
+    X: Any, y: Any, sample_weight: Any = None, intercept: bool = True, groups: Any = None
 ) -> tuple[TableDesign, Numbers]:
     """Validate a user's regression problem. Returns its design, and y as it was read."""
     if not isinstance(intercept, bool | np.bool_):
@@ -78,7 +85,10 @@ def table_design(
     check_same_rows(table, targets, ("X", "y"))
     weights = None if sample_weight is None else _weights(sample_weight, table, targets)
     columns = table_columns(table)
-    return TableDesign(table.values, targets.values, weights, columns, bool(intercept)), targets
+    design = TableDesign(table.values, targets.values, weights, columns, bool(intercept))
+    design.groups = None if groups is None else read_groups(groups, table, targets)
+    design.times = time_ranks(targets.labels if table.labels is None else table.labels)
+    return design, targets
 
 
 def _weights(sample_weight: Any, table: Numbers, targets: Numbers) -> Array:

@@ -6,7 +6,6 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
-import pandas as pd
 
 from companion._design import Design, StackedDesign
 from companion._types import Indices
@@ -50,22 +49,6 @@ class Folds:
         for i in range(len(self._parts)):
             parts = self._parts if self._merged else [p.take(slice(None)) for p in self._parts]
             yield StackedDesign([*parts[:i], *parts[i + 1 :]]), parts[i]
-
-
-def read_groups(groups: Any, X: Any) -> Indices:
-    """A code for each row's group, in the sorted order of the labels."""
-    if np.ndim(groups) != 1:
-        raise ValueError(f"groups must hold one label per row; got the shape {np.shape(groups)}.")
-    labelled = isinstance(groups, pd.Series) and isinstance(X, pd.DataFrame)
-    if labelled and len(groups) == len(X) and not groups.index.equals(X.index):
-        raise ValueError(
-            "The index of groups differs from that of X. Pair the rows by label with "
-            "groups.loc[X.index], or by position with groups.to_numpy()."
-        )
-    codes = pd.factorize(pd.Series(groups), sort=True)[0]
-    if (codes < 0).any():
-        raise ValueError(f"Row {codes.argmin()} of groups is missing. Give every row a label.")
-    return codes
 
 
 def _partition(design: Design, folds: int, groups: Indices | None) -> list[Design]:

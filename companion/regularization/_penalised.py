@@ -1,6 +1,6 @@
 """Ridge, lasso and elastic net."""
 
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,10 +8,9 @@ from numpy.typing import ArrayLike
 from companion._design import Design
 from companion._estimator import Fitted, LinearModel
 from companion._limits import require_room
-from companion._types import Indices
 from companion._validation import check_number, listed
 from companion.regularization._fits import in_penalty_units, penalised_fits, read_alphas
-from companion.regularization._folds import Folds, read_groups
+from companion.regularization._folds import Folds
 from companion.regularization._ridge_search import search_ridge
 from companion.regularization._search import fitted, warn_largest
 from companion.regularization._sparse_search import search_sparse
@@ -23,7 +22,6 @@ class _Penalised(LinearModel):
     l1_ratio: float
     alpha_: Any
     error_curve_: Any
-    _groups: Indices | None = None  # set only while a fit runs
 
     def __init__(
         self,
@@ -39,24 +37,6 @@ class _Penalised(LinearModel):
         self.cv = cv
         self.fit_intercept = fit_intercept
         self.standardize = standardize
-
-    def fit(
-        self,
-        X: ArrayLike,
-        y: ArrayLike,
-        sample_weight: ArrayLike | None = None,
-        groups: ArrayLike | None = None,
-    ) -> Self:
-        """Fit to X (rows, columns) and y (rows,) or (rows, targets).
-
-        ``sample_weight`` holds the relative precision of each row. Rows with the same label in
-        ``groups`` are left out together when the penalty is chosen.
-        """
-        self._groups = None if groups is None else read_groups(groups, X)
-        try:
-            return super().fit(X, y, sample_weight)
-        finally:
-            del self._groups
 
     def _solve(self, design: Design) -> Fitted:
         l1_ratio = check_number(self.l1_ratio, "l1_ratio", 0, 1)
@@ -82,12 +62,7 @@ class _Penalised(LinearModel):
             raise ValueError(
                 "alpha cannot be chosen from 1 sample. Give more rows, or a number for alpha."
             )
-        if self._groups is not None and len(self._groups) != design.rows:
-            raise ValueError(
-                f"X has {design.rows:,} rows but groups has {len(self._groups):,}. Each needs "
-                "one row per observation."
-            )
-        folded = self.cv is not None or self._groups is not None
+        folded = self.cv is not None or design.groups is not None
         if folded and rule in ("gcv", "evidence"):
             raise ValueError(
                 f"alpha={rule!r} leaves no rows out, so it cannot use cv or groups. Drop them, "
@@ -100,7 +75,7 @@ class _Penalised(LinearModel):
         if alphas is not None:
             width = max(min(design.rows, design.p), 16 * design.k)
             require_room(len(alphas), width, "the search", "Use fewer alphas.")
-        folds = Folds(design, self.cv, self._groups) if rule == "cv" else None
+        folds = Folds(design, self.cv, design.groups) if rule == "cv" else None
         design, scale = in_penalty_units(folds.whole if folds else design, self.standardize)
         if folds and l1_ratio:
             choice = search_sparse(design, l1_ratio, alphas, folds, self.standardize)
