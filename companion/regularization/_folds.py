@@ -66,7 +66,7 @@ def _partition(design: Design, folds: int, groups: Indices | None) -> list[Desig
             ]
     used = np.arange(design.rows)
     if design.n < design.rows:
-        used = np.concatenate([b.sample_weight for b in design.blocks() if b.weights is not None])
+        used = np.concatenate([w for _, _, w in design.blocks() if w is not None])
         used = np.flatnonzero(used)
     hands = _deal(len(used), folds) if groups is None else _balance(groups[used], folds)
     return [design.take(used[hands == fold]) for fold in range(hands.max() + 1)]
