@@ -3,12 +3,15 @@ PYTHON ?= python3
 UV ?= .uv/bin/uv
 RUN := $(UV) run --locked
 
-.PHONY: book test lint bench check-package check-binder clean
+.PHONY: book preview test lint bench check-package check-binder clean
 .DELETE_ON_ERROR:
 
 book: | $(UV)  # run every chapter, and write the site to _build/html
 	rm -rf _build
 	$(RUN) jupyter-book build . -W --keep-going
+
+preview: | $(UV)  # run one page alone, as in `make preview PAGE=07`, into _build/preview
+	BOOK_PREVIEW=$(PAGE) $(RUN) jupyter-book build . -q --path-output _build/preview
 
 test: | $(UV)  # the library, the theorems, the notebooks, and the site in a browser
 	$(RUN) pytest

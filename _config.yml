@@ -30,6 +30,7 @@ sphinx:
   extra_extensions:
     - sphinx.ext.autodoc
     - sphinx.ext.napoleon
+    - sphinx.ext.viewcode
     - sphinx-mathjax-offline
     - sphinx_exercise
     - sphinx_proof

@@ -23,7 +23,10 @@ parts:
       - file: book/09-linear-filters
       - file: book/10-other-remedies
       - file: book/11-smooth-priors
-  - caption: IV. Practice
+  # - caption: IV. Interpretation
+  #   numbered: 1
+  #   chapters:
+  - caption: V. Practice
     numbered: 1
     chapters:
       - file: book/16-case-studies

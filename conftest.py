@@ -1,5 +1,7 @@
 """Settings shared by the unit tests, the doctests and the README's example."""
 
+import os
+
 import matplotlib.pyplot as plt
 import numpy as np
 import pandas as pd
@@ -7,7 +9,9 @@ import pytest
 from hypothesis import settings
 
 import companion as cp
+from companion.book import STRICT
 
+os.environ[STRICT] = "1"  # a chapter fails where it differs from its text
 plt.switch_backend("agg")
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -3,25 +3,18 @@
 import ast
 import re
 from collections import Counter
+from itertools import pairwise
 from urllib.parse import urlsplit
 
-import nbformat
 import pytest
 from checkout import CHAPTERS, NOTEBOOKS, PAGES, ROOT
+from notebooks import LIVE_FIGURES, borrowed_names, cells, live_figure, prose, role
 
-import interactive
+from book_site.cells import CAPTION
 
 each_notebook = pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
 each_chapter = pytest.mark.parametrize("path", CHAPTERS, ids=lambda path: path.stem)
 RESULTS = "prf:(?:theorem|lemma|proposition|corollary)"
-
-
-def cells(path, kind):
-    return [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == kind]
-
-
-def prose(path):
-    return "\n\n".join(cell.source for cell in cells(path, "markdown"))
 
 
 def labels(path, directive):
@@ -50,14 +43,51 @@ def test_outputs_are_stripped(path):
 
 
 @each_notebook
-def test_figures_have_a_caption_and_alt_text(path):
+def test_figures_have_alt_text_and_a_caption_that_jupyterlab_shows(path):
+    for cell, below in pairwise(cells(path)):
+        static = cell.cell_type == "code" and "plt.show()" in cell.source
+        if static:  # a live figure carries its own description
+            assert cell.metadata.get("mystnb", {}).get("image", {}).get("alt"), cell.source
+        if role(cell) != "solution":  # whose caption would show outside the fold
+            assert below.source.startswith(CAPTION) == bool(static or live_figure(cell)), (
+                cell.source
+            )
+
+
+@each_notebook
+def test_no_assertion_can_stop_a_reader(path):
     for cell in cells(path, "code"):
-        options = cell.metadata.get("mystnb", {})
-        static = "plt.show()" in cell.source
-        if static or "import interactive" in cell.source:
-            assert options.get("figure", {}).get("caption"), cell.source
-        if static:  # an interactive figure carries its own description
-            assert options.get("image", {}).get("alt"), cell.source
+        tree = ast.parse(cell.source)
+        guarded = {
+            node
+            for block in ast.walk(tree)
+            if isinstance(block, ast.With) and ast.unparse(block.items[0]) == "against_the_text()"
+            for node in ast.walk(block)
+        }
+        bare = [node for node in ast.walk(tree) if isinstance(node, ast.Assert)]
+        assert [ast.unparse(node) for node in bare if node not in guarded] == []
+
+
+@each_notebook
+def test_solutions_print_an_answer_and_keep_it_folded(path):
+    for cell in cells(path, "code"):
+        if role(cell) == "solution":
+            assert cell.source.startswith("fold_output()\n"), cell.source
+            assert re.search(r"\b(print|display|plt\.show)\(", cell.source), cell.source
+
+
+@each_notebook
+def test_the_code_that_a_reader_sees_runs_without_the_code_that_is_folded(path):
+    may_read = {
+        "visible": {"visible"},
+        "solution": {"visible", "solution"},
+        "folded": {"visible", "folded"},
+        "check": {"visible", "folded", "solution", "check"},
+    }
+    hidden = {
+        name for name, reader, binder in borrowed_names(path) if binder not in may_read[reader]
+    }
+    assert hidden == set()
 
 
 @each_notebook
@@ -93,9 +123,9 @@ def test_labels_are_unique():
     assert [label for label, count in counts.items() if count > 1] == []
 
 
-def test_every_interactive_figure_is_shown():
-    code = "\n".join(cell.source for path in CHAPTERS for cell in cells(path, "code"))
-    assert set(re.findall(r"interactive\.(\w+)\(", code)) == set(interactive.__all__)
+def test_every_live_figure_is_shown():
+    shown = {live_figure(cell) for path in CHAPTERS for cell in cells(path)}
+    assert shown - {None} == set(LIVE_FIGURES)
 
 
 def test_the_lock_file_holds_only_public_addresses():

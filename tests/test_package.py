@@ -57,7 +57,7 @@ def test_the_library_passes_its_tests_on_the_lowest_declared_versions(source, tm
     lowest = [requirement.replace(">=", "==") for requirement in project["dependencies"]]
     tools = [f"--group={source / 'pyproject.toml'}:{group}" for group in ("test", "bench")]
     python = new_environment(tmp_path / "env", "--editable", f"{source}[book]", *tools, *lowest)
-    not_the_library = ["checkout.py", "site", "test_book.py", "test_package.py"]
+    not_the_library = ["checkout.py", "notebooks.py", "site", "test_book.py", "test_package.py"]
     options = [
         "--override-ini=testpaths=tests companion README.md",
         *(f"--ignore=tests/{name}" for name in not_the_library),

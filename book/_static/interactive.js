@@ -1,4 +1,4 @@
-// Draws the figures of book/interactive. Plotly's slider gives way to the browser's own,
+// Draws the figures of companion.book.live. Plotly's slider gives way to the browser's own,
 // which works with a keyboard, a finger and a screen reader.
 "use strict";
 

@@ -6,14 +6,13 @@ from functools import cache
 import numpy as np
 import plotly.graph_objects as go
 import pytest
+from notebooks import LIVE_FIGURES
 from numpy.testing import assert_allclose
-
-import interactive
 
 
 @cache
 def figure(name):
-    return getattr(interactive, name)()
+    return LIVE_FIGURES[name]()
 
 
 def points(name, position, panel, mark):
@@ -21,7 +20,7 @@ def points(name, position, panel, mark):
     return np.column_stack([trace[axis] for axis in "xyz" if axis in trace])
 
 
-@pytest.mark.parametrize("name", interactive.__all__)
+@pytest.mark.parametrize("name", LIVE_FIGURES)
 def test_figure_is_valid_and_small(name):
     spec = figure(name).to_plotly()
     drawn = go.Figure(spec["data"], spec["layout"], spec["frames"])  # refuses unknown properties

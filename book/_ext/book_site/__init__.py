@@ -3,15 +3,20 @@
 from sphinx.application import Sphinx
 from sphinx.util.typing import ExtensionMetadata
 
-from . import cells, freshness, labels, punctuation, repository, scripts
+from . import cells, execution, freshness, labels, punctuation, repository, scripts
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
     """Connect each part of the extension to its event."""
     app.connect("config-inited", repository.link)
-    app.connect("env-get-outdated", freshness.start)
+    app.connect("config-inited", execution.be_strict)
+    app.connect("builder-inited", freshness.start)
+    app.connect("env-get-outdated", execution.pages_to_run)
+    app.connect("source-read", execution.skip_the_rest)
+    app.connect("source-read", cells.adapt)
     app.connect("doctree-read", cells.name_folds)
     app.connect("doctree-read", labels.register)
+    app.connect("doctree-read", labels.cite)
     app.connect("doctree-resolved", punctuation.attach)
     app.connect("html-page-context", scripts.drop_thebe)
     app.connect("html-page-context", scripts.add_plotly)

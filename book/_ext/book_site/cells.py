@@ -1,7 +1,31 @@
-"""What the folds around code cells are called."""
+"""Cells as the site shows them. The notebooks are written to read well in JupyterLab."""
+
+import json
+from pathlib import Path
 
 from docutils import nodes
 from sphinx.application import Sphinx
+
+CAPTION = "**Figure.** "
+
+
+def adapt(app: Sphinx, docname: str, source: list[str]) -> None:
+    """Turn the caption cell below each figure into its numbered caption.
+
+    The call that folds a solution's output in JupyterLab goes too, as the site folds it already.
+    """
+    if Path(app.env.doc2path(docname)).suffix != ".ipynb":
+        return
+    notebook = json.loads(source[0])
+    cells: list[dict] = []
+    for cell in notebook["cells"]:
+        text = "".join(cell["source"])
+        if cell["cell_type"] == "markdown" and text.startswith(CAPTION):
+            figure = cells[-1]["metadata"].setdefault("mystnb", {}).setdefault("figure", {})
+            figure["caption"] = " ".join(text.removeprefix(CAPTION).split())
+        else:
+            cells.append(cell | {"source": text.removeprefix("fold_output()\n").lstrip("\n")})
+    source[0] = json.dumps(notebook | {"cells": cells})
 
 
 def name_folds(app: Sphinx, doctree: nodes.document) -> None:

@@ -1,21 +1,19 @@
-"""Keep the site from going stale, and let the tests tell whether it has."""
+"""Let the tests tell whether the site has gone stale."""
 
 import hashlib
 from pathlib import Path
 
 from sphinx.application import Sphinx
-from sphinx.environment import BuildEnvironment
 
 _SOURCES = ("_config.yml", "_toc.yml", "uv.lock", "benchmarks/**/*", "book/**/*", "companion/**/*")
 _CACHES = {"__pycache__", ".ipynb_checkpoints"}
 _PENDING, _BUILT = ".sources-pending", ".sources"
 
 
-def start(app: Sphinx, env: BuildEnvironment, *_: set[str]) -> set[str]:
-    """Note the sources, and have every page run again: its outputs depend on the library too."""
+def start(app: Sphinx) -> None:
+    """Note the sources as they are when the build begins."""
     Path(app.outdir, _BUILT).unlink(missing_ok=True)
     Path(app.outdir, _PENDING).write_text(_digest(Path(app.srcdir)))
-    return env.found_docs
 
 
 def finish(app: Sphinx, error: Exception | None) -> None:

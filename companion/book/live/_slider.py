@@ -65,7 +65,7 @@ class SliderFigure:
             }
             for label in self.frames
         ]
-        config = {"displayModeBar": False, "responsive": True, "scrollZoom": False}
+        config = {"displayModeBar": False, "responsive": False, "scrollZoom": False}
         return {"data": first, "layout": self._layout(), "frames": frames, "config": config}
 
     def _repr_mimebundle_(self, **_: Any) -> Spec:
