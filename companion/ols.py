@@ -17,11 +17,13 @@ from companion._threads import few_threads
 from companion._types import Array
 from companion._validation import as_table, check_level
 from companion._warnings import takes_intercept, warn_dependent
+from companion.inference import ContrastMixin, LeastSquaresEstimate
+from companion.inference._least_squares import Bread
 
 __all__ = ["OLS", "vif"]
 
 
-class OLS(LinearModel):
+class OLS(ContrastMixin, LinearModel):
     """Ordinary least squares: minimise ``‖y − b − Xw‖²``.
 
     The answer does not depend on the units of the columns. If some are exactly dependent, to
@@ -79,7 +81,13 @@ class OLS(LinearModel):
         level = float(1 / design.total_weight + reach @ reach) ** 0.5
         if not design.intercept or (basis.dependent.size and takes_intercept(design, basis).any()):
             level = np.nan
+        bread = Bread(design, basis)
+        estimates = [
+            LeastSquaresEstimate(coef[:, j], intercept[j], bread, sigma[j], df)
+            for j in range(design.k)
+        ]
         return {
+            "_estimates": np.array(estimates),
             "coef_": coef.T,
             "intercept_": intercept,
             "stderr_": sigma[:, None] * spread,

@@ -1,5 +1,21 @@
-"""Intervals, bands, contrasts and tests, all computed from an ``Estimate``."""
+"""Intervals, bands, contrasts and tests, all computed from an ``Estimate`` (chapter 12)."""
 
-from companion.inference._estimate import Estimate, Interval
+from companion.inference._contrasts import ContrastMixin, combination, per_target_result
+from companion.inference._estimate import Estimate, FTest, Interval
+from companion.inference._influence import DecidingRow
+from companion.inference._least_squares import LeastSquaresEstimate
+from companion.inference._noise import Noise, assess_noise, check_errors
 
-__all__ = ["Estimate", "Interval"]
+__all__ = [
+    "ContrastMixin",
+    "DecidingRow",
+    "Estimate",
+    "FTest",
+    "Interval",
+    "LeastSquaresEstimate",
+    "Noise",
+    "assess_noise",
+    "check_errors",
+    "combination",
+    "per_target_result",
+]

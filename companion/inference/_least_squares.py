@@ -1,0 +1,189 @@
+"""The estimate of a least-squares fit, whatever the noise and the rank.
+
+Write the intercept's column and the centred columns as ``X = QR``, with orthonormal Q. The error
+of ``cᵀw`` is then ``uᵀQᵀε``, where ``u = R⁻ᵀc`` and ε is the noise, so its variance is ``uᵀMu``
+with ``M = QᵀCov(ε)Q``. That is the sandwich of chapter 12: R is its bread and M its meat. Only
+the meat depends on the noise, and for classical noise it is ``σ²I``.
+
+Working with R and never with ``XᵀX`` keeps the digits of a well-determined combination of badly
+determined weights. All targets share R.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy import linalg, special
+
+from companion._design import Design
+from companion._solvers.rank import ColumnRank
+from companion._types import Array, Indices, Mask
+from companion.inference._estimate import Estimate, FTest, Interval, t_interval
+
+#: Multipliers that are typed to seven digits match a dependency.
+_TYPED = 1e-6
+#: Rounding never excuses a mismatch of more than this share of the multipliers.
+_PLAIN_MISMATCH = 1e-2
+
+
+class Bread:
+    """Turns combinations of the intercept and the weights into coordinates along Q."""
+
+    def __init__(self, design: Design, rank: ColumnRank) -> None:
+        self.rank, self.mean, self.norms = rank, design.factor.x_mean, design.factor.norms
+        #: The height of Q's first column in a row of weight one. It is zero with no intercept.
+        self.height = design.intercept * design.total_weight**-0.5
+        if rank.dependent.size:
+            # Rounding in the columns moves the recipes as noise moves the weights of a regression.
+            rounding = design.rounding(design.factor)
+            self._blur = rounding[rank.dependent] + rounding[rank.independent] @ abs(rank.recipes)
+
+    def coordinates(self, c: Array, intercept: float = 0) -> Array:
+        """The vector u (..., 1 + r) of the combination ``intercept·b + cᵀw``."""
+        free = (c - intercept * self.mean)[..., self.rank.independent]
+        u = np.empty((*free.shape[:-1], 1 + free.shape[-1]))
+        u[..., 0], u[..., 1:] = intercept * self.height, free @ self.rank.inverse
+        return u
+
+    @cached_property
+    def of_weights(self) -> Array:
+        """The vectors u (p + 1, 1 + r) of each weight, and last of the intercept."""
+        u = np.zeros((len(self.mean) + 1, 1 + len(self.rank.independent)))
+        u[self.rank.independent, 1:] = self.rank.inverse
+        u[-1] = self.coordinates(np.zeros(len(self.mean)), 1)
+        return u
+
+    def estimable(self, c: Array, intercept: float = 0) -> Mask:
+        """Whether every least-squares solution gives the combination the same value."""
+        rank = self.rank
+        if not rank.dependent.size:
+            return np.ones(c.shape[:-1], dtype=bool)
+        centred, size = c - intercept * self.mean, abs(c) + intercept * self.height * self.norms
+        mismatch = centred[..., rank.dependent] - centred[..., rank.independent] @ rank.recipes
+        size = size[..., rank.dependent] + size[..., rank.independent] @ abs(rank.recipes)
+        blur = np.linalg.norm(self.coordinates(c, intercept), axis=-1, keepdims=True) * self._blur
+        slack = _TYPED * size + (blur if intercept else np.minimum(blur, _PLAIN_MISMATCH * size))
+        return (abs(mismatch) <= slack).all(axis=-1)
+
+    def restrictions(self, columns: Indices) -> Array:
+        """Independent estimable combinations (q, p) that are zero if the columns are not needed."""
+        rank, p = self.rank, len(self.mean)
+        norms, free = np.where(self.norms > 0, self.norms, 1), np.eye(len(columns))
+        if not rank.identified[columns].all():
+            null = np.zeros((p, len(rank.dependent)))
+            null[rank.independent], null[rank.dependent] = rank.recipes, -np.eye(null.shape[1])
+            null = linalg.qr(null * norms[:, None], mode="economic")[0]
+            directions, sizes, _ = linalg.svd(null[columns])
+            free = directions[:, np.count_nonzero(sizes > _TYPED) :].T
+        c = np.zeros((len(free), p))
+        c[:, columns] = free * norms[columns]
+        return c
+
+
+@dataclass(frozen=True)
+class Meat:
+    """A matrix M that was estimated from the residuals of separate rows or clusters."""
+
+    matrix: Array  # (1 + r, 1 + r)
+    df: Array  # (p + 1,) for each weight, and last for the intercept
+    units: float  # the number of independent pieces that were summed
+    #: Orthonormal coordinates (m, 1 + r) along which the residuals cannot show the noise.
+    unseen: Array | None = None
+
+    @cached_property
+    def root(self) -> Array:
+        """A matrix L with ``M = LLᵀ``."""
+        values, vectors = np.linalg.eigh(self.matrix)
+        return vectors * np.sqrt(np.maximum(values, 0))
+
+    def sees(self, u: Array) -> Mask:
+        """Whether the residuals say anything about the error of each combination."""
+        if self.unseen is None:
+            return np.ones(u.shape[:-1], dtype=bool)
+        return np.linalg.norm(u @ self.unseen.T, axis=-1) <= _PLAIN_MISMATCH * _length(u)
+
+
+class LeastSquaresEstimate(Estimate):
+    """One target's least-squares weights. Without ``meat``, the noise is classical.
+
+    ``sigma`` is the standard deviation of the noise, which has ``df_resid`` degrees of freedom.
+    """
+
+    def __init__(
+        self,
+        coef: Array,
+        intercept: float,
+        bread: Bread,
+        sigma: float,
+        df_resid: float,
+        meat: Meat | None = None,
+    ) -> None:
+        self.coef, self.intercept, self.bread, self.meat = coef, intercept, bread, meat
+        self.sigma, self.df_resid = sigma, df_resid
+        self.df = df_resid if meat is None else meat.df[:-1]
+
+    @cached_property
+    def covariance(self) -> Array:  # type: ignore[override]
+        """The covariance of the weights, with NaN for those that are not identified."""
+        root = self._root(self.bread.of_weights[:-1])
+        root[~self.bread.rank.identified] = np.nan
+        return root @ root.T
+
+    @property
+    def stderr(self) -> Array:
+        """The standard error of each weight, or NaN if it is not identified."""
+        rank = self.bread.rank
+        if self.meat is None:
+            return self.sigma * np.sqrt(np.where(rank.identified, rank.variances, np.nan))
+        return np.where(rank.identified, _length(self._root(self.bread.of_weights[:-1])), np.nan)
+
+    def contrast(self, c: Array, level: float) -> Interval:
+        """The interval of ``cᵀw`` for each c along the last axis; NaN if it is not estimable."""
+        value = np.where(self.bread.estimable(c), c @ self.coef, np.nan)[()]
+        return t_interval(value, np.sqrt(self.variance_of(c)), self.df_of(c), level)
+
+    def variance_of(self, c: Array, intercept: float = 0) -> Array:
+        """The variance of ``intercept·b + cᵀw``; NaN if it is not estimable."""
+        variance = _length(self._root(self.bread.coordinates(c, intercept))) ** 2
+        return np.where(self.bread.estimable(c, intercept), variance, np.nan)[()]
+
+    def prediction(self, X: Array, level: float, noise: float | Array) -> Interval:
+        """The interval of ``b + xᵀw`` for each row of X, with new noise of ``noise·σ²``."""
+        fitted, new = self.variance_of(X, 1), noise * self.sigma**2
+        df: float | Array = self.df_resid
+        if self.meat is not None:  # Satterthwaite's rule for a sum of two variances
+            own = np.minimum(self.df_of(X - self.bread.mean), self.meat.df[-1])
+            df = np.minimum((fitted + new) ** 2 / (fitted**2 / own + new**2 / df), df)
+        return t_interval(X @ self.coef + self.intercept, np.sqrt(fitted + new), df, level)
+
+    def test(self, columns: Indices) -> FTest:
+        """Test that the fit needs none of these columns, even if some are exactly dependent.
+
+        The inverse of a matrix that is summed from m pieces is too large on average. As in
+        Hotelling's test, the p-value allows for that by the factor ``(m − q + 1)/m``.
+        """
+        c = self.bread.restrictions(columns) if self.df_resid > 0 else np.empty((0, len(self.coef)))
+        root, q = self._root(self.bread.coordinates(c)), len(c)
+        df, shrink = self.df_resid, 1.0
+        if self.meat is not None:
+            spare = self.meat.units - q + 1
+            df, shrink = min(self.meat.df[columns].min(), spare), spare / self.meat.units
+        if not (q and df > 0 and np.isfinite(root).all()):
+            return FTest(np.nan, np.nan, q, float(max(df, 0)))
+        triangle, statistic = linalg.qr(root.T, mode="r")[0][:q], np.inf
+        if triangle.diagonal().all():
+            scores = linalg.solve_triangular(triangle, c @ self.coef, trans="T")
+            statistic = float(scores @ scores) / q
+        elif not self.coef[columns].any():
+            statistic = np.nan
+        return FTest(statistic, float(special.fdtrc(q, df, shrink * statistic)), q, float(df))
+
+    def _root(self, u: Array) -> Array:
+        """Vectors whose inner products are the covariances of the combinations."""
+        if self.meat is None:
+            return self.sigma * u
+        return np.where(self.meat.sees(u)[..., None], u @ self.meat.root, np.nan)
+
+
+def _length(vectors: Array) -> Array:
+    return np.sqrt(np.vecdot(vectors, vectors))
