@@ -4,6 +4,7 @@ from collections.abc import Hashable, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
+import narwhals.stable.v1 as nw
 import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
@@ -25,16 +26,40 @@ class Numbers(NamedTuple):
     labels: pd.Index | None  # of the rows
 
 
+def to_pandas(data: Any) -> Any:
+    """A Polars or Arrow table or column as the same pandas object. Other data pass unchanged."""
+    if isinstance(data, np.ndarray | list | pd.DataFrame | pd.Series):
+        return data
+    native = nw.from_native(data, eager_only=True, allow_series=True, pass_through=True)
+    if isinstance(native, nw.Series):
+        return _pandas_column(native)
+    if isinstance(native, nw.DataFrame):
+        return pd.DataFrame({name: _pandas_column(native[name]) for name in native.columns})
+    return data
+
+
+def _pandas_column(column: nw.Series) -> pd.Series:
+    """Polars' own conversion needs pyarrow, which its users may not have."""
+    if column.implementation.is_pyarrow():
+        return column.to_native().to_pandas().rename(column.name or None)
+    values = column.to_numpy()
+    if column.dtype == nw.Enum:
+        values = pd.Categorical(values, column.cat.get_categories().to_list())
+    elif column.dtype == nw.Categorical:
+        values = pd.Categorical(values)
+    return pd.Series(values, name=column.name or None)
+
+
 def as_numbers(data: Any, argument: str, *, gaps: bool = False) -> Numbers:
-    """Read an array, list or pandas object. With ``gaps``, missing values pass as NaN."""
-    if isinstance(data, pd.DataFrame | pd.Series):
-        numbers = _from_pandas(data, argument)
+    """Read an array, list or data frame. With ``gaps``, missing values pass as NaN."""
+    if isinstance(frame := to_pandas(data), pd.DataFrame | pd.Series):
+        numbers = _from_pandas(frame, argument)
+        numbers = numbers if frame is data else numbers._replace(labels=None)
     else:
         array = _to_array(data, argument)
         values = array.reshape(len(array), array[:1].size)
-        eps = np.full(values.shape[1], _epsilon(array.dtype))
-        names = list(getattr(data, "columns", ())) or range(values.shape[1])
-        numbers = Numbers(values, array.shape[1:], names, eps, None)
+        eps = np.full(values.shape[1], epsilon(array.dtype))
+        numbers = Numbers(values, array.shape[1:], range(values.shape[1]), eps, None)
     if numbers.values.size == 0:
         shape = (len(numbers.values), *numbers.shape)
         lacking = "feature" if shape[0] else "sample"
@@ -45,9 +70,9 @@ def as_numbers(data: Any, argument: str, *, gaps: bool = False) -> Numbers:
     return numbers
 
 
-def as_table(data: Any, argument: str = "X") -> Numbers:
+def as_table(data: Any, argument: str = "X", *, gaps: bool = False) -> Numbers:
     """Read data that must have rows and columns."""
-    table = as_numbers(data, argument)
+    table = as_numbers(data, argument, gaps=gaps)
     if len(table.shape) != 1:
         raise ValueError(
             f"{argument} must have the shape (rows, columns); got "
@@ -74,7 +99,7 @@ def check_same_rows(first: Numbers, second: Numbers, arguments: tuple[str, str])
             f"{one} has {len(first.values):,} rows but {other} has {len(second.values):,}. "
             "Each needs one row per observation, along axis 0."
         )
-    if first.labels is None or second.labels is None or first.labels.equals(second.labels):
+    if first.labels is None or second.labels is None or same_labels(first.labels, second.labels):
         return
     reordered = first.labels.isin(second.labels).all() and second.labels.isin(first.labels).all()
     cause = "holds the same labels in a different order" if reordered else "holds different labels"
@@ -82,6 +107,16 @@ def check_same_rows(first: Numbers, second: Numbers, arguments: tuple[str, str])
         f"The index of {other} {cause} from that of {one}. Pair the rows by label with "
         f"{other}.loc[{one}.index], or by position with {other}.to_numpy()."
     )
+
+
+def same_labels(first: pd.Index, second: pd.Index) -> bool:
+    """Whether two indexes of one length hold equal labels, in whatever dtype or time zone."""
+    if first.equals(second):
+        return True
+    try:
+        return bool(pd.array(first == second, dtype="boolean").fillna(False).all())
+    except TypeError:
+        return first.astype(object).equals(second.astype(object))
 
 
 def check_same_columns(
@@ -119,7 +154,9 @@ def listed(names: Sequence[object], most: int = 12) -> str:
     return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
 
 
-def _epsilon(dtype: Any) -> float:
+def epsilon(dtype: Any) -> float:
+    """The relative rounding of a NumPy or pandas dtype, once its values are in float64."""
+    dtype = getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", dtype))
     return max(float(np.finfo(dtype).eps), EPS) if dtype.kind == "f" else EPS
 
 
@@ -157,8 +194,7 @@ def _from_pandas(data: pd.DataFrame | pd.Series, argument: str) -> Numbers:
     else:
         filled = data.mask(data.isna()) if any(d.kind == "O" for d in dtypes) else data
         array = filled.to_numpy(dtype=float, na_value=np.nan)
-    plain = [getattr(dtype, "numpy_dtype", getattr(dtype, "subtype", dtype)) for dtype in dtypes]
-    eps = np.array([_epsilon(dtype) for dtype in plain])
+    eps = np.array([epsilon(dtype) for dtype in dtypes])
     return Numbers(array.reshape(len(array), len(names)), array.shape[1:], names, eps, data.index)
 
 

@@ -70,11 +70,12 @@ def test_a_bad_target_is_explained(y, message):
 
 
 @pytest.mark.parametrize(
-    "column", ["1,5", pd.Timestamp("2020-01-01"), pd.Categorical([1, 2] * 15), 1j]
+    ("column", "message"),
+    [("1,5", "numbers as text"), (pd.Timestamp("2020-01-01"), "dates"), (1j, "complex values")],
 )
-def test_a_column_that_is_not_numbers_is_named(table, column):
+def test_a_column_that_is_not_numbers_is_named(table, column, message):
     X, y = table
-    with pytest.raises(TypeError, match=r"Column 'odd' of X .*pd\.to_numeric"):
+    with pytest.raises((TypeError, ValueError), match=f"Column 'odd' of X holds {message}"):
         cp.OLS().fit(X.assign(odd=column), y)
 
 

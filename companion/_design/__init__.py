@@ -4,7 +4,7 @@ from companion._design.base import Block, Design
 from companion._design.derived import ScaledDesign, StackedDesign
 from companion._design.lagged import LaggedDesign
 from companion._design.summaries import GRAM_LIMIT, Factor, Moments
-from companion._design.table import TableDesign, table_design
+from companion._design.table import TableDesign, design_of, table_design
 from companion._design.terms import Columns, Term
 
 __all__ = [
@@ -19,5 +19,6 @@ __all__ = [
     "StackedDesign",
     "TableDesign",
     "Term",
+    "design_of",
     "table_design",
 ]

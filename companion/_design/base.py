@@ -39,11 +39,13 @@ class Design(ABC):
     row at which each trial starts, followed by ``rows``. ``groups`` holds a code for each row, if
     the user labelled the rows that belong together. ``times`` holds the rank of each row's time,
     if the rows are those of a table with a time index; rows of the same time share a rank.
+    ``absorbed`` holds each row's level of a factor whose means were taken out of X and Y.
     """
 
     trials: Indices | None = None
     groups: Indices | None = None
     times: Indices | None = None
+    absorbed: Indices | None = None
 
     def __init__(
         self, columns: Columns, k: int, rows: int, n: int, total_weight: float, intercept: bool

@@ -1,6 +1,6 @@
 """The design of a table that the user holds, in memory or mapped from a file."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 import numpy as np
@@ -9,9 +9,9 @@ from numpy.typing import NDArray
 from companion._design.base import Block, Design
 from companion._design.terms import Columns, Term
 from companion._limits import row_blocks
-from companion._rows import read_groups, time_ranks
+from companion._tables import Predictor, Table, read_table
 from companion._types import Array, Indices
-from companion._validation import Numbers, as_numbers, as_table, as_vector, check_same_rows
+from companion._validation import Numbers
 
 
 class TableDesign(Design):
@@ -58,50 +58,36 @@ class TableDesign(Design):
         return TableDesign(X, Y, weights, self.columns, self.intercept, chosen)
 
 
-def table_columns(table: Numbers) -> Columns:
-    """A table's columns: one term, in the order given."""
-    p = len(table.eps)
-    return Columns(table.names, table.eps, [Term(None, slice(0, p), np.arange(p))])
+def table_columns(table: Numbers, predictors: Sequence[Predictor] = ()) -> Columns:
+    """A table's columns, in the order given."""
+    p, terms, start = len(table.eps), [], 0
+    for one in predictors:
+        width = len(one.labels)
+        terms.append(Term(one.name, slice(start, start + width), np.arange(width)))
+        start += width
+    return Columns(table.names, table.eps, [Term(None, slice(0, p), np.arange(p))], terms)
 
 
 def predictor_design(table: Numbers, intercept: bool) -> TableDesign:
-    """The design of predictors alone, with no target."""
+    """The design of numeric predictors alone, with no target."""
     nothing = np.empty((len(table.values), 0))
     return TableDesign(table.values, nothing, None, table_columns(table), intercept)
+
+
+def design_of(table: Table, intercept: bool = True) -> TableDesign:
+    """The design of a table that has been read. It has no targets if the table has none."""
+    if not isinstance(intercept, bool | np.bool_):
+        raise TypeError(f"fit_intercept must be True or False; got {intercept!r}.")
+    X, columns = table.X.values, table_columns(table.X, table.predictors)
+    Y = np.empty((len(X), 0)) if table.y is None else table.y.values
+    design = TableDesign(X, Y, table.sample_weight, columns, bool(intercept))
+    design.groups, design.times = table.groups, table.times
+    return design
 
 
 def table_design(
     X: Any, y: Any, sample_weight: Any = None, intercept: bool = True, groups: Any = None
 ) -> tuple[TableDesign, Numbers]:
     """Validate a user's regression problem. Returns its design, and y as it was read."""
-    if not isinstance(intercept, bool | np.bool_):
-        raise TypeError(f"fit_intercept must be True or False; got {intercept!r}.")
-    table = as_table(X)
-    if y is None:
-        raise ValueError("A fit requires y to be passed, but the target y is None.")
-    targets = as_numbers(y, "y")
-    if len(targets.shape) > 1:
-        raise ValueError(f"y must have one or two axes; got {1 + len(targets.shape)}.")
-    check_same_rows(table, targets, ("X", "y"))
-    weights = None if sample_weight is None else _weights(sample_weight, table, targets)
-    columns = table_columns(table)
-    design = TableDesign(table.values, targets.values, weights, columns, bool(intercept))
-    design.groups = None if groups is None else read_groups(groups, table, targets)
-    design.times = time_ranks(targets.labels if table.labels is None else table.labels)
-    return design, targets
-
-
-def _weights(sample_weight: Any, table: Numbers, targets: Numbers) -> Array:
-    if np.isscalar(sample_weight):
-        sample_weight = np.full(len(table.values), sample_weight)
-    given = as_vector(sample_weight, "sample_weight")
-    check_same_rows(table, given, ("X", "sample_weight"))
-    check_same_rows(targets, given, ("y", "sample_weight"))
-    weights = np.asarray(given.values[:, 0], dtype=float)
-    if weights.min() < 0:
-        raise ValueError(
-            f"sample_weight must not be negative; row {weights.argmin()} is {weights.min():g}."
-        )
-    if not weights.any():
-        raise ValueError("Every sample_weight is zero. At least one must be positive.")
-    return weights
+    table = read_table(X, y, sample_weight, groups, intercept)
+    return design_of(table, intercept), table.targets

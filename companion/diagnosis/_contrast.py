@@ -6,10 +6,11 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from companion._tables.coding import level_label
 from companion._types import Array
 from companion._validation import check_number, listed
 from companion.diagnosis._analysis import Analysis
-from companion.diagnosis._table import Table, level_label
+from companion.diagnosis._table import Table
 from companion.diagnosis._words import interval, number, signed_sum
 
 #: Coefficients that are typed to seven digits match a dependency.

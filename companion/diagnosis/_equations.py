@@ -6,9 +6,9 @@ import numpy as np
 
 from companion._design.summaries import column_squares
 from companion._solvers.stepwise import INFLATED
+from companion._tables.coding import level_label
 from companion._types import Array, Indices
 from companion.diagnosis._analysis import Analysis
-from companion.diagnosis._table import level_label
 from companion.diagnosis._words import number, signed_sum
 
 Terms = list[tuple[float | None, str]]

@@ -6,10 +6,10 @@ import numpy as np
 import pandas as pd
 
 from companion._solvers.stepwise import INFLATED
+from companion._tables.missing import tally
 from companion._validation import listed
 from companion.diagnosis._analysis import Analysis
 from companion.diagnosis._dependencies import Dependency
-from companion.diagnosis._table import tally
 from companion.diagnosis._words import count, number
 
 #: A leak is suspected if one column, or all together, leave less than this share of y's variance.

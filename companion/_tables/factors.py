@@ -21,12 +21,14 @@ _NUMBERS = {"boolean", "complex", "decimal", "empty", "floating", "integer", "mi
 def read_column(column: pd.Series, name: Hashable) -> pd.Series:
     """The column as categories, with blank text as missing; or as it is, if it holds numbers."""
     content, place = pd.api.types.infer_dtype(column), f"Column {listed([name])} of X"
+    if column.dtype.kind in "Mm":
+        content = "date"
     if content in _NUMBERS:
         return column
     if content in _TIMES:
         raise _dates(place, column.dropna().head(1).tolist())
     if content != "categorical":
-        column = _tidy(column)
+        column = tidy(column)
         _check_text(column, place)
     counts = column.value_counts()
     levels, rows = int((counts > 0).sum()), int(counts.sum())
@@ -39,7 +41,7 @@ def read_column(column: pd.Series, name: Hashable) -> pd.Series:
     return column
 
 
-def _tidy(column: pd.Series) -> pd.Series:
+def tidy(column: pd.Series) -> pd.Series:
     """Text as categories, in which any run of white space is one space, and none is at the ends."""
     codes, values = pd.factorize(column.astype("string"))
     levels = pd.Categorical([" ".join(value.split()) or None for value in values] + [None])

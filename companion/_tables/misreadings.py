@@ -1,7 +1,7 @@
 """Signs that a table is not what its owner takes it for."""
 
 import re
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 import pandas as pd
@@ -44,23 +44,25 @@ def _ends_in_total(column: pd.Series) -> bool:
         return bool(abs(above.sum() / last - 1) < 1e-4 and np.count_nonzero(above) >= _FEW)
 
 
-def cautions(frame: pd.DataFrame, names: list[Hashable]) -> Iterator[str]:
+def cautions(
+    frame: pd.DataFrame, cure: str = "convert it with .astype('category')"
+) -> Iterator[str]:
     """Readings of a column that are allowed, but may not be what was meant."""
     codes, counters = [], []
-    for j, (name, dtype) in enumerate(zip(names, frame.dtypes, strict=True)):
+    for name, dtype in frame.dtypes.items():
         if dtype.kind in "iu" and isinstance(name, str):
-            if re.search(r"^Unnamed: |^index$|(^|[\W_])id$", name, re.I) and frame[j].is_unique:
+            if re.search(r"^Unnamed: |^index$|(^|[\W_])id$", name, re.I) and frame[name].is_unique:
                 counters.append(name)
-            elif _looks_coded(frame[j]):
+            elif _looks_coded(frame[name]):
                 codes.append(name)
         elif isinstance(dtype, pd.CategoricalDtype):
-            yield from _doubtful_levels(frame[j], listed([name]))
+            yield from _doubtful_levels(frame[name], listed([name]))
     if counters:
         yield f"Used as numbers, but they look like row identifiers: {listed(counters)}."
     if codes:
         yield (
             f"Small whole numbers were read as quantities: {listed(codes)}. If any is a code for "
-            "categories, convert it with .astype('category')."
+            f"categories, {cure}."
         )
 
 
