@@ -170,3 +170,15 @@ def test_labels_find_columns_and_whole_factors(table):
         columns.find(["town"], "sets")
     with pytest.raises(ValueError, match="ambiguous"):
         columns.find(["dose[1]"], "sets")
+
+
+def test_a_factor_has_one_generalised_vif(table):
+    from companion._solvers.inflation import inflation_factors
+    from companion._solvers.rank import column_rank
+
+    R, det = dummies(table[0]).corr().to_numpy(), np.linalg.det
+    rest = [0, 3, 4]
+    design = table_design(*table)[0]
+    factors = inflation_factors(design, column_rank(design))
+    assert factors[1] == pytest.approx(det(R[1:3, 1:3]) * det(R[rest][:, rest]) / det(R))
+    assert_allclose(factors[[0, 2, 3]], np.linalg.inv(R).diagonal()[rest])
