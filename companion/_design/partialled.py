@@ -46,6 +46,7 @@ class PartialledDesign(Design):
         columns = select_columns(parent.columns, fit.kept)
         super().__init__(columns, parent.k, parent.rows, n, parent.total_weight, parent.intercept)
         self.parent, self.fit, self.trials, self.groups = parent, fit, parent.trials, parent.groups
+        self.times = parent.times
 
     def restore(self, coef: Array, intercept: Array) -> tuple[Array, Array]:
         """The parent's weights (..., p + q, k) and intercepts (..., k), from this design's."""

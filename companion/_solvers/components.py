@@ -1,41 +1,60 @@
-"""The leading part of a design's spectrum."""
+"""Least squares within a few directions: principal components, or partial least squares.
+
+With ``X = U·S·Vᵀ``, principal component regression keeps the first m terms of
+
+    w = Σₖ vₖ·⟨uₖ, y⟩/sₖ.
+
+Partial least squares lets y choose the directions. Each new one is ``Xᵀe``, the covariance of the
+columns with the residual e of the fit so far, and w is least squares within the first m of them.
+"""
 
 import numpy as np
-from scipy.linalg import lapack
 
-from companion._design import GRAM_LIMIT, Design
-from companion._solvers.spectrum import Spectrum, rounding_square, spectrum
+from companion._design import Design
+from companion._solvers.spectrum import Spectrum
 from companion._types import Array
 
 
-def leading_spectrum(design: Design, count: int) -> tuple[Spectrum, float]:
-    """The ``count`` strongest directions, or all if the rank is less; and the next square.
+def principal_fits(spectrum: Spectrum, counts: Array) -> Array:
+    """The weights (fits, p, k) on the leading components. ``counts`` is (fits, k) or (fits, 1)."""
+    kept = np.arange(len(spectrum.squares)) < counts[:, :, None]
+    return spectrum.weights(kept * (spectrum.products.T / spectrum.squares))
 
-    Only the directions that are kept have to be resolved, so a Gram matrix serves even when it
-    is singular.
+
+def partial_least_squares(design: Design, most: int) -> Array:
+    """The weights (most, p, k) with 1, 2, …, ``most`` components, each target with its own.
+
+    The factor stands in for the rows, since it has the same inner products. Once a target has
+    reached least squares, further components leave its weights as they are.
     """
-    summary = design.qr if design.wide else design.moments
-    gram = design.qr.root @ design.qr.root.T if design.wide else design.moments.xx
-    if count <= len(gram):
-        squares, vectors = _largest(gram, min(count + 1, len(gram)))
-        squares, vectors, following = squares[:count], vectors[:, :count], squares[count:].sum()
-        if squares[0] < GRAM_LIMIT * squares[-1] and squares[-1] > rounding_square(design):
-            if not design.wide:
-                return Spectrum(squares, vectors, vectors.T @ design.moments.xy, summary), following
-            singular = np.sqrt(squares)
-            products = singular[:, None] * (vectors.T @ design.qr.target)
-            directions = ((vectors / singular).T @ design.qr.root).T
-            return Spectrum(squares, directions, products, summary), following
-    squares, directions, products, means = spectrum(design)[:4]
-    leading = Spectrum(squares[:count], directions[:, :count], products[:count], means)
-    return leading, squares[count : count + 1].sum()
+    factor = design.factor
+    rounding = design.rounding(factor)
+    X = factor.root * (factor.norms > rounding)
+    steps = np.zeros((most, design.p, design.k))
+    for target, residual in enumerate(factor.target.T.copy()):
+        gradients, directions = np.empty((2, most, design.p))
+        scores = np.empty((most, len(X)))  # X·direction, orthonormal
+        for m in range(min(most, len(X))):
+            gradient = residual @ X
+            if (abs(gradient) <= rounding * np.linalg.norm(residual)).all():
+                break
+            # Gradients are orthogonal in exact arithmetic. Enforcing it stops errors from growing.
+            gradient = _orthogonalised(gradient, gradients[:m])[0]
+            score, overlaps = _orthogonalised(X @ gradient, scores[:m])
+            direction, length = gradient - overlaps @ directions[:m], np.linalg.norm(score)
+            if length <= rounding @ abs(direction):
+                break
+            gradients[m] = gradient / np.linalg.norm(gradient)
+            scores[m], directions[m] = score / length, direction / length
+            slope = scores[m] @ residual
+            residual -= slope * scores[m]
+            steps[m, :, target] = slope * directions[m]
+    return steps.cumsum(axis=0)
 
 
-def _largest(gram: Array, count: int) -> tuple[Array, Array]:
-    """The largest eigenvalues, in descending order, and their eigenvectors."""
-    size, found = len(gram), 0
-    if 5 * count < size:
-        values, vectors, found, _, _ = lapack.dsyevr(gram, range="I", il=size - count + 1, iu=size)
-    if found != count:  # many are wanted, or bisection could not separate a cluster
-        (values, vectors), found = np.linalg.eigh(gram), size
-    return values[:found][::-1][:count], np.ascontiguousarray(vectors[:, ::-1][:, :count])
+def _orthogonalised(vector: Array, axes: Array) -> tuple[Array, Array]:
+    """A vector less its parts along orthonormal rows, and their sizes: Gram–Schmidt, twice."""
+    first = axes @ vector
+    vector = vector - first @ axes
+    second = axes @ vector
+    return vector - second @ axes, first + second

@@ -11,15 +11,11 @@ from companion._solvers.spectrum import Spectrum
 from companion._types import Array
 
 
-def gcv(design: Design, spectrum: Spectrum, rss: Array, penalties: Array) -> Array:
-    """Generalised cross-validation: ``(RSS/weight) / (1 − df/n)²``, with the intercept in df."""
+def gcv(design: Design, spectrum: Spectrum, rss: Array, penalties: Array, n: int) -> Array:
+    """Generalised cross-validation, ``(RSS/n) / (1 − df/n)²``. df counts unpenalised terms too."""
     spare, shares, signal = _shares(design, spectrum, penalties)
     residual = shares**2 @ signal + (rss if spare else 0)
-    return (
-        residual
-        / design.total_weight
-        * (design.n / (spare + shares.sum(axis=1, keepdims=True))) ** 2
-    )
+    return residual / design.total_weight * (n / (spare + shares.sum(axis=1, keepdims=True))) ** 2
 
 
 def evidence(design: Design, spectrum: Spectrum, rss: Array, penalties: Array) -> Array:

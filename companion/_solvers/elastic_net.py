@@ -1,4 +1,9 @@
-"""Lasso and elastic net, solved exactly along a sequence of penalties."""
+"""Lasso and elastic net, solved exactly along a sequence of penalties.
+
+At the minimum, each non-zero weight's gradient balances its penalty, and each zero weight's
+gradient is too small to move it: the KKT conditions of chapter 7. ``active_set`` searches until
+they hold. For a small lasso, ``knots`` gets there sooner, and its answer is checked against them.
+"""
 
 from typing import NamedTuple
 
@@ -11,6 +16,10 @@ from companion._types import EPS, Array, Indices
 
 #: The solver approaches a distant penalty in steps of this ratio, each a warm start for the next.
 _STRIDE = 0.25
+
+
+class UnresolvedError(ValueError):
+    """The penalty is too small for float64 to resolve the solution."""
 
 
 class SparseFits(NamedTuple):
@@ -41,7 +50,7 @@ def elastic_net(design: Design, alphas: Array, l1_ratio: float) -> SparseFits:
     coefs, ties = np.zeros((len(alphas), design.p, design.k)), set[int]()
     for target in range(design.k):
         own = alphas if alphas.ndim == 1 else alphas[:, target]
-        places, quadratic = (-own).argsort(), fast.aimed_at(target)
+        places, quadratic = (-own).argsort(), fast.for_target(target)
         if shortcut and isinstance(quadratic, _Gram):
             weights, exact = follow_knots(quadratic.gram, quadratic.c, l1, own[places])
             coefs[places[exact], :, target], places = weights[exact] * scale, places[~exact]
@@ -59,10 +68,10 @@ def elastic_net(design: Design, alphas: Array, l1_ratio: float) -> SparseFits:
             solved = active.solve(*penalties)
             if not solved or active.least_pivot < 1 / GRAM_LIMIT:
                 if not accurate:
-                    active.use(_Rows(design.qr, scale).aimed_at(target))
+                    active.use(_Rows(design.qr, scale).for_target(target))
                 accurate, solved = True, active.solve(*penalties, polish=2)
             if not solved:
-                raise ValueError(
+                raise UnresolvedError(
                     f"alpha={alpha:g} is too small for columns this close to dependent: float64 "
                     "cannot resolve the solution. Raise alpha, or use OLS or RidgeRegression."
                 )
@@ -98,7 +107,7 @@ class _Gram:
         self.gram *= scale[:, None]
         self._products = moments.xy * scale[:, None]
 
-    def aimed_at(self, target: int) -> "_Gram":
+    def for_target(self, target: int) -> "_Gram":
         self.c = self._products[:, target].copy()
         return self
 
@@ -122,7 +131,7 @@ class _Rows:
         self._columns = np.multiply(factor.root.T, scale[:, None], order="C")
         self._targets = factor.target
 
-    def aimed_at(self, target: int) -> "_Rows":
+    def for_target(self, target: int) -> "_Rows":
         self._target = self._targets[:, target]
         self.c = self._columns @ self._target
         return self

@@ -5,9 +5,10 @@ removes from direction k, the error on row i of the fit without it is
 
     (eᵢ + Σₖ Uᵢₖ·zₖ·dₖ) / (gᵢ + Σₖ Uᵢₖ²·dₖ),
 
-where eᵢ is the least-squares residual and the gap gᵢ is one less the row's leverage. The
-denominator is a sum of positive terms, so it stays accurate however small t is. A row of
-leverage one has eᵢ = gᵢ = 0: then t cancels, and the formula holds at t = 0 too.
+where eᵢ is the least-squares residual and the gap gᵢ is one less the row's leverage, with
+the intercept and any controls in the fit. The denominator is a sum of positive terms, so it stays
+accurate however small t is. A row of leverage one has eᵢ = gᵢ = 0: then t cancels, and the formula
+holds at t = 0 too.
 """
 
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from companion._design import GRAM_LIMIT, Design
+from companion._design.partialled import PartialledDesign
 from companion._design.summaries import column_squares
 from companion._limits import row_blocks
 from companion._solvers.spectrum import Spectrum
@@ -52,19 +54,22 @@ def leave_one_out(design: Design, spectrum: Spectrum, penalties: Array) -> tuple
 
     narrow = []
     if spectrum.rows is not None and spectrum.left is not None:
-        add_pinned(_on_the_rows(design, spectrum.left))
+        roots, scored = map(
+            np.concatenate, zip(*(own[2:4] for own in _blocks(design)), strict=True)
+        )
+        add_pinned(_on_the_rows(design, spectrum.left, roots)[scored])
     elif len(spectrum.squares) >= design.n - design.intercept:
-        for U, _, _, ones in rows:
-            add_pinned(U[ones > 0])
+        for U, _, _, _ in rows:
+            add_pinned(U)
     else:
-        for U, residuals, gaps, ones in rows:
+        for U, residuals, gaps, free in rows:
             if (close := gaps < _NARROW).any():
-                narrow.append((U[close], ones[close]))
+                narrow.append((U[close], free[close]))
                 U, residuals, gaps = U[~close], residuals[~close], gaps[~close]
             add(U, residuals, gaps, shares)
     if narrow:
-        U, ones = map(np.concatenate, zip(*narrow, strict=True))
-        residuals, gaps = rows.from_the_others(U, ones)
+        U, free = map(np.concatenate, zip(*narrow, strict=True))
+        residuals, gaps = rows.from_the_others(U, free)
         pinned, exact = rows.pinned(U, gaps)
         add(U[~pinned], residuals[~pinned], gaps[~pinned], shares)
         add_pinned(exact)
@@ -73,12 +78,26 @@ def leave_one_out(design: Design, spectrum: Spectrum, penalties: Array) -> tuple
     return total, np.sqrt(spread / (design.n - 1))
 
 
-def _on_the_rows(design: Design, left: Array) -> Array:
+def _blocks(design: Design) -> Iterator[tuple[Array, Array, Array, Mask, Array]]:
+    """The centred blocks; which rows are scored; and orthonormal columns for what has no penalty.
+
+    A row of no weight is not scored. Nor is one that has a control to itself, as nothing else
+    could predict it.
+    """
+    controls = design.control_axes() if isinstance(design, PartialledDesign) else None
+    for X, Y, roots in design.centred_blocks():
+        free, scored = roots[:, None] * (design.intercept / design.total_weight**0.5), roots > 0
+        if controls:
+            free = np.hstack([free, next(controls)])
+            scored &= 1 - column_squares(free.T) > EPS**0.5
+        yield X, Y, roots, scored, free
+
+
+def _on_the_rows(design: Design, left: Array, roots: Array) -> Array:
     """U from the left singular vectors of a wide factor, by undoing the factor's reflection."""
     if not design.intercept:
         return left
-    weights = [np.ones(len(X)) if own is None else own for X, _, own in design.blocks()]
-    mirror = np.sqrt(np.concatenate(weights) / design.total_weight)
+    mirror = roots / design.total_weight**0.5
     mirror[0] += 1
     U = np.outer(mirror, -mirror[1:] @ left / mirror[0])
     U[1:] += left
@@ -93,29 +112,29 @@ class _Rows:
         self.z = spectrum.products / np.sqrt(spectrum.squares)[:, None]
 
     def __iter__(self) -> Iterator[tuple[Array, Array, Array, Array]]:
-        """U, the residuals, the gaps, and the root weights scaled to a column of unit length."""
-        design = self._design
-        for X, Y, roots in design.centred_blocks():
-            U, ones = X @ self._whitener, roots / design.total_weight**0.5
-            yield U, Y - U @ self.z, 1 - design.intercept * ones**2 - column_squares(U.T), ones
+        """U, the residuals, the gaps and the unpenalised columns, on the rows that are scored."""
+        for X, Y, _, scored, free in _blocks(self._design):
+            if not scored.all():
+                X, Y, free = X[scored], Y[scored], free[scored]
+            U = X @ self._whitener
+            yield U, Y - U @ self.z, 1 - column_squares(free.T) - column_squares(U.T), free
 
-    def from_the_others(self, own: Array, own_ones: Array) -> tuple[Array, Array]:
+    def from_the_others(self, own: Array, own_free: Array) -> tuple[Array, Array]:
         """The residuals and gaps of all the narrow rows, in order, with no cancellation.
 
         The hat matrix has ``P² = P`` and ``P·e = 0``, so over the other rows j,
         ``Pᵢᵢ·gᵢ = Σ Pᵢⱼ²`` and ``Pᵢᵢ·eᵢ = −Σ Pᵢⱼ·eⱼ``.
         """
-        own_ones = own_ones * self._design.intercept
         squares, products = np.zeros(len(own)), np.zeros((len(own), self._design.k))
         seen = 0
-        for U, residuals, gaps, ones in self:
-            hat = U @ own.T + ones[:, None] * own_ones
+        for U, residuals, gaps, free in self:
+            hat = U @ own.T + free @ own_free.T
             close = np.flatnonzero(gaps < _NARROW)
             hat[close, seen + np.arange(len(close))] = 0
             seen += len(close)
             squares += column_squares(hat)
             products -= hat.T @ residuals
-        leverages = column_squares(own.T) + own_ones**2
+        leverages = column_squares(own.T) + column_squares(own_free.T)
         return products / leverages[:, None], squares / leverages
 
     def pinned(self, U: Array, gaps: Array) -> tuple[Mask, Array]:

@@ -1,6 +1,10 @@
-"""Ridge regression at one positive penalty."""
+"""Ridge regression at given penalties: ``w = (XᵀX + n·alpha·I)⁻¹·Xᵀy``.
 
-from scipy.linalg import lapack
+One penalty needs one Cholesky factor. For wide data the same weights come from a smaller system,
+``w = Xᵀ(XXᵀ + n·alpha·I)⁻¹·y``. Many penalties, or a system too close to singular, use the SVD.
+"""
+
+from scipy.linalg import cho_solve
 
 from companion._design import GRAM_LIMIT, Design
 from companion._design.summaries import cholesky
@@ -14,18 +18,18 @@ def ridge(design: Design, alpha: float) -> tuple[Array, Array]:
     if not design.wide:
         root, condition = cholesky(design.moments.xx, penalty)
         if condition <= GRAM_LIMIT**2:
-            coef = lapack.dpotrs(root, design.moments.xy)[0]
+            coef = _solve(root, design.moments.xy)
             # Each pass over the rows wins back as many digits as the first solve had right.
             error = EPS * condition
             while error > EPS * GRAM_LIMIT:
-                coef += lapack.dpotrs(root, design.residuals(coef)[0] - penalty * coef)[0]
+                coef += _solve(root, design.residuals(coef)[0] - penalty * coef)
                 error *= EPS * condition
             return coef, design.moments.intercept(coef)
     elif len(design.qr.root):
         factor = design.qr
         root, condition = cholesky(factor.root @ factor.root.T, penalty)
         if condition <= GRAM_LIMIT:
-            coef = factor.root.T @ lapack.dpotrs(root, factor.target)[0]
+            coef = factor.root.T @ _solve(root, factor.target)
             return coef, factor.intercept(coef)
     directions = spectrum(design, penalty)
     coef = directions.ridge(penalty)
@@ -35,6 +39,8 @@ def ridge(design: Design, alpha: float) -> tuple[Array, Array]:
 def ridge_sequence(design: Design, alphas: Array) -> tuple[Array, Array]:
     """The weights (alphas, p, k) and intercepts (alphas, k) for many positive penalties."""
     penalties = design.total_weight * alphas
-    directions = spectrum(design, float(penalties.min()))
-    coefs = directions.ridge_sequence(penalties)
-    return coefs, directions.means.intercept(coefs)
+    return spectrum(design, float(penalties.min())).ridge_fits(penalties)
+
+
+def _solve(root: Array, right: Array) -> Array:
+    return cho_solve((root, False), right, check_finite=False)

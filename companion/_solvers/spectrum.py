@@ -1,4 +1,9 @@
-"""A design's singular directions, in which a ridge penalty acts on each one separately."""
+"""A design's singular directions, in which a ridge penalty acts on each one separately.
+
+With ``X = U·S·Vᵀ``, ridge at the total penalty t is ``w = V·diag(1/(s² + t))·VᵀXᵀy``. V and s²
+are the eigenvectors and eigenvalues of XᵀX, which is the quick way to them. Where that would lose
+the small ones to rounding, they come from the SVD of the design's factor.
+"""
 
 from typing import NamedTuple
 
@@ -25,18 +30,19 @@ class Spectrum(NamedTuple):
 
     def ridge(self, penalty: float | Array) -> Array:
         """The weights (p, k) for a total penalty, ``weight·alpha``: one, or one per target."""
-        return self._combine((self.products / (self.squares[:, None] + penalty)).T).T
+        return self.weights((self.products / (self.squares[:, None] + penalty)).T[None])[0]
 
-    def ridge_sequence(self, penalties: Array) -> Array:
-        """The weights (penalties, p, k) for total penalties that all targets share."""
-        shrunk = self.products.T / (self.squares + penalties[:, None, None])
-        count, k, r = shrunk.shape
-        return self._combine(shrunk.reshape(count * k, r)).reshape(count, k, -1).transpose(0, 2, 1)
+    def ridge_fits(self, penalties: Array) -> tuple[Array, Array]:
+        """Weights (penalties, p, k) and intercepts, for total penalties that all targets share."""
+        coefs = self.weights(self.products.T / (self.squares + penalties[:, None, None]))
+        return coefs, self.means.intercept(coefs)
 
-    def _combine(self, coordinates: Array) -> Array:
-        """Rows of weights, from rows of their coordinates along V."""
-        combined = coordinates @ self.directions.T
-        return combined if self.rows is None else combined @ self.rows
+    def weights(self, coordinates: Array) -> Array:
+        """The weights (fits, p, k) that have these coordinates (fits, k, r) along V."""
+        count, k, r = coordinates.shape
+        flat = coordinates.reshape(count * k, r) @ self.directions.T
+        flat = flat if self.rows is None else flat @ self.rows
+        return flat.reshape(count, k, -1).transpose(0, 2, 1)
 
     def whitener(self) -> Array:
         """A matrix (p, r) that turns the rows of X into those of U, whatever the units."""
@@ -47,19 +53,19 @@ class Spectrum(NamedTuple):
         return whitener
 
 
-def gram_spectrum(design: Design) -> Spectrum:
+def gram_spectrum(design: Design, count: int | None = None) -> Spectrum:
     """The spectrum from the Gram matrix alone. Each s² is off by the rounding of the largest."""
     moments = design.moments
-    squares, directions = _eigen(moments.xx)
+    squares, directions = _eigen(moments.xx, count)
     return Spectrum(squares, directions, directions.T @ moments.xy, moments)
 
 
-def _dual_spectrum(design: Design) -> Spectrum | None:
+def _dual_spectrum(design: Design, count: int | None) -> Spectrum | None:
     """The spectrum of wide data with independent rows, sparing the cost of forming V; or None."""
-    if not len(design.qr.root):
+    factor, df = design.qr, design.n - design.intercept
+    if df < 1:
         return None
-    factor = design.qr
-    squares, left = _eigen(factor.root @ factor.root.T)
+    squares, left = _eigen(factor.root @ factor.root.T, min(count or df, df))
     if squares[0] >= GRAM_LIMIT * squares[-1] or squares[-1] <= rounding_square(design):
         return None
     singular = np.sqrt(squares)
@@ -67,12 +73,12 @@ def _dual_spectrum(design: Design) -> Spectrum | None:
     return Spectrum(squares, left / singular, products, factor, left=left, rows=factor.root)
 
 
-def spectrum(design: Design, least_penalty: float = 0.0, limit: float = GRAM_LIMIT) -> Spectrum:
+def spectrum(design: Design, least_penalty: float = 0.0, count: int | None = None) -> Spectrum:
     """The spectrum, accurate enough for every total penalty from ``least_penalty`` up.
 
-    Weights computed from it may lose as many digits as ``limit`` has.
+    With ``count``, only so many leading directions are needed, and the rest may be left out.
     """
-    compact = compact_spectrum(design, least_penalty, limit)
+    compact = compact_spectrum(design, least_penalty, count=count)
     if compact.rows is None:
         return compact
     directions = compact.rows.T @ compact.directions
@@ -80,15 +86,18 @@ def spectrum(design: Design, least_penalty: float = 0.0, limit: float = GRAM_LIM
 
 
 def compact_spectrum(
-    design: Design, least_penalty: float = 0.0, limit: float = GRAM_LIMIT
+    design: Design, least_penalty: float = 0.0, limit: float = GRAM_LIMIT, count: int | None = None
 ) -> Spectrum:
-    """The same, left in its dual form where wide data have one."""
+    """The same, left in its dual form where wide data have one.
+
+    Weights computed from it may lose as many digits as ``limit`` has.
+    """
     if not design.wide:
-        fast = gram_spectrum(design)
+        fast = gram_spectrum(design, count)
         resolved = fast.squares[-1] + least_penalty
         if fast.squares[0] < limit * resolved and resolved > rounding_square(design):
             return fast
-    elif dual := _dual_spectrum(design):
+    elif dual := _dual_spectrum(design, count):
         return dual
     basis = column_rank(design)
     left, singular, directions = _svd(basis.full_root())
@@ -103,9 +112,14 @@ def rounding_square(design: Design) -> float:
     return float(rounding @ rounding)
 
 
-def _eigen(gram: Array) -> tuple[Array, Array]:
-    values, vectors = np.linalg.eigh(gram)
-    return np.maximum(values[::-1], 0), np.ascontiguousarray(vectors[:, ::-1])
+def _eigen(gram: Array, count: int | None) -> tuple[Array, Array]:
+    """The ``count`` largest eigenvalues, or all, in descending order; and their eigenvectors."""
+    size, values = len(gram), np.empty(0)
+    if count and 5 * count < size:
+        values, vectors = linalg.eigh(gram, subset_by_index=(size - count, size - 1))
+    if len(values) != count:  # many are wanted, or that search could not split a cluster
+        values, vectors = np.linalg.eigh(gram)
+    return np.maximum(values[::-1][:count], 0), np.ascontiguousarray(vectors[:, ::-1][:, :count])
 
 
 def _svd(root: Array) -> tuple[Array, Array, Array]:

@@ -3,7 +3,7 @@
 from companion.regularization._averaged import AveragedOLS
 from companion.regularization._basis_functions import BSplines, RaisedCosines
 from companion.regularization._basis_regression import BasisRegression
-from companion.regularization._components import PrincipalComponentRegression
+from companion.regularization._components import PartialLeastSquares, PrincipalComponentRegression
 from companion.regularization._curve import ErrorCurve, SearchEdgeWarning
 from companion.regularization._paths import RegularizationPath, lasso_path, ridge_path
 from companion.regularization._penalised import (
@@ -20,6 +20,7 @@ __all__ = [
     "ElasticNetRegression",
     "ErrorCurve",
     "LassoRegression",
+    "PartialLeastSquares",
     "PrincipalComponentRegression",
     "RaisedCosines",
     "RegularizationPath",

@@ -14,7 +14,8 @@ from companion._solvers.spectrum import spectrum
 from companion._types import Array, Indices, Mask
 from companion._validation import listed
 from companion._warnings import NotUniqueWarning, warn
-from companion.regularization._counts import check_count
+from companion.regularization._arguments import check_count
+from companion.regularization._folds import weighted_rows
 
 
 class AveragedOLS(LinearModel):
@@ -113,11 +114,8 @@ def _edges(design: Design, n_subsets: object) -> Indices:
         )
     if trials is not None and len(trials) > count:
         return trials[_even_cuts(len(trials) - 1, count)]
-    cuts = _even_cuts(design.n, count)
-    if design.n == design.rows:
-        return cuts
-    weights = np.concatenate([w for _, _, w in design.blocks() if w is not None])
-    return np.append(np.flatnonzero(weights), design.rows)[cuts]
+    used = weighted_rows(design)
+    return np.append(used, design.rows)[_even_cuts(len(used), count)]
 
 
 def _even_cuts(items: int, parts: int) -> Indices:

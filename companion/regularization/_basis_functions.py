@@ -9,7 +9,7 @@ from scipy.interpolate import BSpline
 from companion._limits import require_room
 from companion._types import Array
 from companion._validation import as_vector, check_number
-from companion.regularization._counts import check_count
+from companion.regularization._arguments import check_count
 
 
 @dataclass(frozen=True)

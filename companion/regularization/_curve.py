@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 import pandas as pd
 
-from companion._types import Array, Indices
+from companion._types import Array, Indices, Mask
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -59,7 +59,7 @@ class ErrorCurve:
     >>> curve.alpha_range[0] < 1e-6 and curve.alpha_range[1] > 0.1
     True
     >>> list(curve.table())
-    ['weight', 'low', 'high', 'movement', 'keeps_sign']
+    ['weight', 'low', 'high', 'movement']
     """
 
     rule: str
@@ -74,11 +74,13 @@ class ErrorCurve:
     names: Sequence[Hashable]
 
     def table(self) -> pd.DataFrame:
-        """A row per column: its weight, and how far that moves within ``alpha_range``."""
+        """A row per column: its weight, and how far that moves within ``alpha_range``.
+
+        A weight that stays clear of zero need not be real: that of pure noise usually does too.
+        """
         low, high = self.coef_low, self.coef_high
         columns = {"weight": self.coef, "low": low, "high": high, "movement": high - low}
-        signed = (low > 0) | (high < 0)
-        return pd.DataFrame({**columns, "keeps_sign": signed}, index=list(self.names))
+        return pd.DataFrame(columns, index=list(self.names))
 
     def plot(self, ax: "Axes | None" = None) -> "Axes":
         """Draw the error against the penalty, with ``alpha_range`` shaded."""
@@ -102,11 +104,17 @@ class ErrorCurve:
         )
 
 
-def choose(errors: Array, stderr: Array) -> tuple[Indices, Indices, Indices]:
-    """For curves (alphas, k): the first place as good as the best, the best, and the last."""
+def choose(
+    errors: Array, stderr: Array, allowed: Mask | bool = True
+) -> tuple[Indices, Indices, Indices]:
+    """For curves (alphas, k): the first place as good as the best, the best, and the last.
+
+    The best is sought among the places that are ``allowed``.
+    """
     count, k = errors.shape
     places, targets = np.arange(count)[:, None], np.arange(k)
-    best = (places * (errors <= errors.min(axis=0) * (1 + _TIE))).max(axis=0)
+    least = errors.min(axis=0, where=allowed, initial=np.inf)
+    best = (places * (errors <= least * (1 + _TIE))).max(axis=0)
     worse = errors > errors[best, targets] + stderr[best, targets]
     first = ((places + 1) * (worse & (places < best))).max(axis=0)
     last = np.where(worse & (places > best), places, count).min(axis=0) - 1

@@ -3,26 +3,14 @@
 from typing import NamedTuple
 
 import numpy as np
-from numpy.typing import ArrayLike
 
-from companion._design import Design, ScaledDesign
+from companion._design import Design
 from companion._solvers.elastic_net import elastic_net
 from companion._solvers.least_squares import least_squares
 from companion._solvers.rank import ColumnRank
 from companion._solvers.ridge import ridge, ridge_sequence
 from companion._types import Array, Indices
-from companion._validation import as_vector, check_number
 from companion._warnings import warn_dependent, warn_tied
-
-
-def in_penalty_units(design: Design, standardize: bool) -> tuple[Design, Array]:
-    """The design that is penalised, and the factors (p,) that restore the user's units."""
-    if not isinstance(standardize, bool | np.bool_):
-        raise TypeError(f"standardize must be True or False; got {standardize!r}.")
-    if not standardize:
-        return design, np.ones(design.p)
-    scaled = ScaledDesign.standardized(design)
-    return scaled, scaled.scale
 
 
 class PenalisedFits(NamedTuple):
@@ -61,10 +49,3 @@ def silent_fits(design: Design, alphas: Array, l1_ratio: float) -> PenalisedFits
     elif len(positive):
         coefs[positive], intercepts[positive] = ridge_sequence(design, alphas[positive])
     return PenalisedFits(coefs, intercepts, basis, ties)
-
-
-def read_alphas(alphas: ArrayLike) -> Array:
-    """A user's list of penalties."""
-    penalties = np.array(as_vector(alphas, "alphas").values[:, 0], dtype=float)
-    check_number(penalties.min(), "each of alphas")
-    return penalties

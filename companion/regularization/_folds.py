@@ -6,6 +6,7 @@ from numbers import Integral
 from typing import Any
 
 import numpy as np
+from sklearn.utils.metadata_routing import get_routing_for_object
 
 from companion._design import Design, StackedDesign
 from companion._types import Indices
@@ -21,20 +22,21 @@ _GOLDEN = (5**0.5 - 1) / 2
 class Folds:
     """Pairs of a training and a test design. ``whole`` has all the rows, summarised at least cost.
 
-    ``cv`` is a number of folds, a scikit-learn splitter or a list of (train, test) pairs, and
-    ``groups`` holds a code for each row.
+    ``cv`` is a number of folds, a scikit-learn splitter or a list of (train, test) pairs.
     """
 
-    def __init__(self, design: Design, cv: Any, groups: Indices | None) -> None:
+    def __init__(self, design: Design, cv: Any) -> None:
+        if design.n < 2:
+            raise ValueError("Nothing can be left out of 1 sample. Give more rows.")
         self.whole = self._design = design
         self._parts: Sequence[Design] = ()
         self._splits: Sequence[tuple[Indices, Indices]] = ()
         if isinstance(cv, Integral) and not isinstance(cv, bool) and int(cv) < 2:
             raise ValueError(f"cv must be at least 2 folds; got {cv}.")
         if cv is None or (isinstance(cv, Integral) and not isinstance(cv, bool)):
-            self._parts = _partition(design, DEFAULT_FOLDS if cv is None else int(cv), groups)
+            self._parts = _partition(design, DEFAULT_FOLDS if cv is None else int(cv))
         else:
-            self._splits = _read_splits(design, cv, groups)
+            self._splits = _read_splits(design, cv)
         self._merged = len(self._parts) * design.p**2 <= _KEPT_ENTRIES or design.wide
         if self._parts and self._merged and design.trials is None and not design.wide:
             self.whole = StackedDesign(self._parts)
@@ -51,11 +53,11 @@ class Folds:
             yield StackedDesign([*parts[:i], *parts[i + 1 :]]), parts[i]
 
 
-def _partition(design: Design, folds: int, groups: Indices | None) -> list[Design]:
+def _partition(design: Design, folds: int) -> list[Design]:
     """At most so many folds, each of positive weight."""
     if design.trials is not None:
         return [design.take(slice(*ends)) for ends in pairwise(_cuts(design.trials, folds))]
-    if groups is None and design.rows > _TALLEST_DEALT:
+    if design.groups is None and design.times is None and design.rows > _TALLEST_DEALT:
         ends = np.linspace(0, design.rows, _RUNS_PER_FOLD * folds + 1).astype(int)
         runs = [run for pair in pairwise(ends) if (run := design.take(slice(*pair))).n]
         if len(runs) >= folds:
@@ -64,12 +66,27 @@ def _partition(design: Design, folds: int, groups: Indices | None) -> list[Desig
                 StackedDesign([runs[i] for i in np.flatnonzero(hands == fold)])
                 for fold in range(folds)
             ]
-    used = np.arange(design.rows)
-    if design.n < design.rows:
-        used = np.concatenate([w for _, _, w in design.blocks() if w is not None])
-        used = np.flatnonzero(used)
-    hands = _deal(len(used), folds) if groups is None else _balance(groups[used], folds)
+    used = weighted_rows(design)
+    if design.groups is not None:
+        hands = _balance(design.groups[used], folds)
+    elif design.times is not None and np.ptp(design.times[used]):
+        hands = _periods(design.times[used], folds)
+    else:
+        hands = _deal(len(used), folds)
     return [design.take(used[hands == fold]) for fold in range(hands.max() + 1)]
+
+
+def weighted_rows(design: Design) -> Indices:
+    """The numbers of the rows that have a positive weight."""
+    if design.n == design.rows or design.trials is not None:
+        return np.arange(design.rows)
+    return np.flatnonzero(np.concatenate([w for _, _, w in design.blocks() if w is not None]))
+
+
+def _periods(times: Indices, folds: int) -> Indices:
+    """The fold of each row: consecutive periods, since neighbours in time share their noise."""
+    distinct, ranks = np.unique(times, return_inverse=True)
+    return ranks * min(folds, len(distinct)) // len(distinct)
 
 
 def _deal(rows: int, folds: int) -> Indices:
@@ -109,21 +126,24 @@ def _cuts(trials: Indices, folds: int) -> Indices:
     return snapped if np.diff(snapped).max() <= max(0.5, 1.5 / folds) * rows else even
 
 
-def _read_splits(design: Design, cv: Any, groups: Indices | None) -> list[tuple[Indices, Indices]]:
+def _read_splits(design: Design, cv: Any) -> list[tuple[Indices, Indices]]:
     if isinstance(cv, str) or not (hasattr(cv, "split") or isinstance(cv, Iterable)):
         raise TypeError(
             "cv must be a number of folds, a scikit-learn splitter or a list of (train, test) "
             f"row numbers; got {cv!r}."
         )
     if hasattr(cv, "split"):
-        y, grouped = None, "Group" in type(cv).__name__
+        y, groups = None, design.groups
+        grouped = get_routing_for_object(cv).consumes("split", ["groups"])
         if design.trials is not None:
             groups = np.repeat(np.arange(len(design.trials) - 1), np.diff(design.trials))
-            groups = groups if grouped else None
         elif grouped and groups is None:
             raise ValueError(f"cv={type(cv).__name__} needs groups: call fit(X, y, groups=...).")
         else:
             y = np.concatenate([block.Y[:, 0] for block in design.blocks()])
+        # scikit-learn's other splitters warn when given trials, which the user never passed.
+        if design.trials is not None and not grouped and hasattr(cv, "get_metadata_routing"):
+            groups = None
         cv = cv.split(np.broadcast_to(0.0, (design.rows, 1)), y, groups)
     splits = []
     for split in cv:

@@ -8,7 +8,9 @@ from companion._design import table_design
 from companion._limits import require_room
 from companion._threads import few_threads
 from companion._types import Array
-from companion.regularization._fits import in_penalty_units, penalised_fits, read_alphas
+from companion.regularization._arguments import read_alphas
+from companion.regularization._fits import penalised_fits
+from companion.regularization._problem import in_penalty_units
 
 
 class RegularizationPath(NamedTuple):

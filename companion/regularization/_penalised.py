@@ -9,9 +9,12 @@ from companion._design import Design
 from companion._estimator import Fitted, LinearModel
 from companion._limits import require_room
 from companion._validation import check_number, listed
-from companion.regularization._fits import in_penalty_units, penalised_fits, read_alphas
+from companion._warnings import NotUniqueWarning, warn
+from companion.regularization._arguments import find_columns, read_alphas
+from companion.regularization._fits import penalised_fits
 from companion.regularization._folds import Folds
-from companion.regularization._ridge_search import search_ridge
+from companion.regularization._problem import Problem
+from companion.regularization._ridge_search import RidgeSearch
 from companion.regularization._search import fitted, warn_largest
 from companion.regularization._sparse_search import search_sparse
 
@@ -29,12 +32,14 @@ class _Penalised(LinearModel):
         *,
         alphas: ArrayLike | None = None,
         cv: Any = None,
+        controls: Any = None,
         fit_intercept: bool = True,
         standardize: bool = False,
     ) -> None:
         self.alpha = alpha
         self.alphas = alphas
         self.cv = cv
+        self.controls = controls
         self.fit_intercept = fit_intercept
         self.standardize = standardize
 
@@ -45,13 +50,36 @@ class _Penalised(LinearModel):
         if isinstance(self.alpha, list | tuple | np.ndarray):
             raise TypeError("alpha must be a number or a rule. Pass candidates as alphas=[...].")
         alpha = check_number(self.alpha, "alpha")
-        design, scale = in_penalty_units(design, self.standardize)
-        coefs, intercepts = penalised_fits(design, np.array([alpha]), l1_ratio)
+        problem = self._problem(design)
+        coefs, intercepts = penalised_fits(problem.design, np.array([alpha]), l1_ratio)
+        coef, intercept = problem.restore(coefs[0], intercepts[0])
         return {
-            "coef_": coefs[0].T * scale,
-            "intercept_": intercepts[0],
+            "coef_": coef.T,
+            "intercept_": intercept,
             "alpha_": np.array([alpha] * design.k),
         }
+
+    def _problem(self, design: Design) -> Problem:
+        """What is left to penalise, once the controls are checked and partialled out."""
+        controls = find_columns(design, self.controls, "controls")
+        if len(controls) == design.p:
+            raise ValueError(
+                f"All {design.p:,} feature(s) are controls, so nothing is penalised. Use cp.OLS()."
+            )
+        problem = Problem(design, self.standardize, controls)
+        if problem.partialled and problem.design.n <= design.intercept:
+            raise ValueError(
+                f"The {len(controls):,} control(s) fit all {design.n:,} sample(s) exactly, and "
+                "leave nothing for the other columns. Give more rows, or fewer controls."
+            )
+        if problem.partialled and (idle := ~problem.partialled.fit.whitener.any(axis=1)).any():
+            warn(
+                f"The controls {listed([design.columns.names[j] for j in controls[idle]])} are "
+                "constant, or determined by the other controls, and get a weight of zero. The "
+                "penalised weights are not affected. Drop them.",
+                NotUniqueWarning,
+            )
+        return problem
 
     def _rule(self, design: Design, rule: str, l1_ratio: float) -> str:
         """The rule to use on this design, once it is known to be possible."""
@@ -68,21 +96,22 @@ class _Penalised(LinearModel):
                 f"alpha={rule!r} leaves no rows out, so it cannot use cv or groups. Drop them, "
                 "or use alpha='cv'."
             )
-        return "cv" if rule == "loo" and (folded or design.trials is not None) else rule
+        ordered = design.trials is not None or design.times is not None
+        return "cv" if rule == "loo" and (folded or ordered) else rule
 
     def _search(self, design: Design, rule: str, l1_ratio: float) -> Fitted:
         alphas = None if self.alphas is None else np.unique(read_alphas(self.alphas))
         if alphas is not None:
             width = max(min(design.rows, design.p), 16 * design.k)
             require_room(len(alphas), width, "the search", "Use fewer alphas.")
-        folds = Folds(design, self.cv, design.groups) if rule == "cv" else None
-        design, scale = in_penalty_units(folds.whole if folds else design, self.standardize)
+        folds = Folds(design, self.cv) if rule == "cv" else None
+        problem = self._problem(folds.whole if folds else design)
         if folds and l1_ratio:
-            choice = search_sparse(design, l1_ratio, alphas, folds, self.standardize)
+            choice = search_sparse(problem, l1_ratio, alphas, folds)
         else:
-            choice = search_ridge(design, rule, alphas, folds, self.standardize)
-        warn_largest(design, choice, alphas is None)
-        return fitted(design, choice, scale, rule)
+            choice = RidgeSearch(problem, rule, alphas, folds).run()
+        warn_largest(problem.design, choice, alphas is None)
+        return fitted(problem, choice, rule)
 
 
 class RidgeRegression(_Penalised):
@@ -98,17 +127,22 @@ class RidgeRegression(_Penalised):
         without it, with the total penalty ``n·alpha`` and any standardisation held fixed.
         "gcv" is generalised cross-validation, "cv" refits this estimator on each fold, and
         "evidence" maximises the marginal likelihood. "loo" gives way to "cv" inside
-        ``LinearFilter``, or if ``cv`` or ``groups`` is given. "gcv" and "evidence" leave no
-        data out, and assume independent noise.
+        ``LinearFilter``, on a table with a time index, or if ``cv`` or ``groups`` is given.
+        "gcv" and "evidence" leave no data out, and assume independent noise.
     alphas : array-like, optional
         The penalties that a rule chooses from. By default, about 100 run from least squares to
         weights of almost zero. If an end wins and that matters, a ``SearchEdgeWarning`` says so.
+        Among those default penalties, one whose weights are over twice as long as at the
+        evidence's choice wins only if it predicts better than luck would explain.
     cv : int, scikit-learn splitter or list of (train, test) row numbers, optional
         The folds: by default 5, or one per row or group if those are fewer. A table's rows are
-        dealt evenly among them, in a fixed order. A series is cut into contiguous blocks,
-        between trials where there are enough. Group splitters get the ``groups`` given to
-        ``fit``; inside ``LinearFilter`` the groups are the trials, and the rows are the
-        complete windows.
+        dealt evenly among them, in a fixed order. A series, or a table with a time index, is
+        cut into contiguous blocks, between trials where there are enough. Group splitters get
+        the ``groups`` given to ``fit``; inside ``LinearFilter`` the groups are the trials, and
+        the rows are the complete windows.
+    controls : list of columns, optional
+        Columns that are fitted but never penalised, such as a treatment or known confounders:
+        by label or, for an array, by position. They keep their places in ``coef_``.
     fit_intercept : bool
         Whether the model has an intercept.
     standardize : bool
@@ -140,11 +174,17 @@ class RidgeRegression(_Penalised):
         *,
         alphas: ArrayLike | None = None,
         cv: Any = None,
+        controls: Any = None,
         fit_intercept: bool = True,
         standardize: bool = False,
     ) -> None:
         super().__init__(
-            alpha, alphas=alphas, cv=cv, fit_intercept=fit_intercept, standardize=standardize
+            alpha,
+            alphas=alphas,
+            cv=cv,
+            controls=controls,
+            fit_intercept=fit_intercept,
+            standardize=standardize,
         )
 
 
@@ -188,10 +228,16 @@ class ElasticNetRegression(_Penalised):
         *,
         alphas: ArrayLike | None = None,
         cv: Any = None,
+        controls: Any = None,
         fit_intercept: bool = True,
         standardize: bool = False,
     ) -> None:
         super().__init__(
-            alpha, alphas=alphas, cv=cv, fit_intercept=fit_intercept, standardize=standardize
+            alpha,
+            alphas=alphas,
+            cv=cv,
+            controls=controls,
+            fit_intercept=fit_intercept,
+            standardize=standardize,
         )
         self.l1_ratio = l1_ratio

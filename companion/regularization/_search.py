@@ -8,28 +8,27 @@ from companion._design import Design
 from companion._estimator import Fitted
 from companion._limits import row_blocks
 from companion._solvers.held_out import Fits
-from companion._types import EPS, Array, Indices, Mask
+from companion._types import EPS, Array, Mask
 from companion._validation import listed
 from companion._warnings import warn
 from companion.regularization._curve import ErrorCurve, SearchEdgeWarning, choose
+from companion.regularization._problem import Problem
 
 
 class Scores:
-    """Ascending penalties (alphas, k), the error at each, and the places that ``choose`` picks."""
+    """Ascending penalties (alphas, k), the error at each, and the best that is ``allowed``."""
 
-    def __init__(self, alphas: Array, errors: Array, stderr: Array) -> None:
+    def __init__(
+        self, alphas: Array, errors: Array, stderr: Array, allowed: Mask | bool = True
+    ) -> None:
         self.alphas = np.broadcast_to(alphas.reshape(len(alphas), -1), errors.shape)
         self.errors, self.stderr = errors, stderr
-        self.first, self.best, self.last = choose(errors, stderr)
-        self.chosen = self.at(self.best)
-
-    def at(self, places: Indices) -> Array:
-        """The penalty at one place for each target."""
-        return self.alphas[places, np.arange(len(places))]
+        self.first, self.best, self.last = choose(errors, stderr, allowed)
+        self.chosen = self.alphas[self.best, np.arange(len(self.best))]
 
 
 class Choice(NamedTuple):
-    """The outcome of a search, with weights (p, k) in the units that are penalised."""
+    """The outcome of a search: the fit on the problem's design, and the user's weights' range."""
 
     scores: Scores
     coef: Array
@@ -38,26 +37,30 @@ class Choice(NamedTuple):
     high: Array
 
 
-def sweep(design: Design, scores: Scores, fits: Fits) -> Choice:
+def sweep(problem: Problem, scores: Scores, fits: Fits) -> Choice:
     """Fit at every penalty that predicts as well as the best, and note each weight's extremes."""
+    design = problem.design
     coef, intercept = np.empty((design.p, design.k)), np.empty(design.k)
-    low, high = np.full(coef.shape, np.inf), np.full(coef.shape, -np.inf)
+    high = np.full((problem.original.p, design.k), -np.inf)
+    low = -high
     start = int(scores.first.min())
     for some in row_blocks(int(scores.last.max()) + 1 - start, coef.size):
         places = np.arange(start + some.start, start + some.stop)[:, None]
         coefs, intercepts = fits(slice(start + some.start, start + some.stop))
         inside = ((scores.first <= places) & (places <= scores.last))[:, None]
-        low = np.minimum(low, coefs.min(axis=0, where=inside, initial=np.inf))
-        high = np.maximum(high, coefs.max(axis=0, where=inside, initial=-np.inf))
+        restored = problem.restore(coefs, intercepts)[0]
+        low = np.minimum(low, restored.min(axis=0, where=inside, initial=np.inf))
+        high = np.maximum(high, restored.max(axis=0, where=inside, initial=-np.inf))
         place, target = (places == scores.best).nonzero()
         coef[:, target], intercept[target] = coefs[place, :, target].T, intercepts[place, target]
     return Choice(scores, coef, intercept, low, high)
 
 
-def fitted(design: Design, choice: Choice, scale: Array, rule: str) -> Fitted:
+def fitted(problem: Problem, choice: Choice, rule: str) -> Fitted:
     """The attributes of an estimator, in the user's units."""
-    scores, coef = choice.scores, choice.coef.T * scale
-    low, high = np.minimum(choice.low.T * scale, coef), np.maximum(choice.high.T * scale, coef)
+    coef, intercept = problem.restore(choice.coef, choice.intercept)
+    design, scores, coef = problem.original, choice.scores, coef.T
+    low, high = np.minimum(choice.low.T, coef), np.maximum(choice.high.T, coef)
     curves = np.empty(design.k, dtype=object)
     for j, alphas in enumerate(scores.alphas.T):
         curves[j] = ErrorCurve(
@@ -74,7 +77,7 @@ def fitted(design: Design, choice: Choice, scale: Array, rule: str) -> Fitted:
         )
     return {
         "coef_": coef,
-        "intercept_": choice.intercept,
+        "intercept_": intercept,
         "alpha_": scores.chosen,
         "error_curve_": curves,
     }

@@ -16,7 +16,7 @@ from companion._solvers.localised import LocalisedPrior
 from companion._solvers.smooth import SmoothFit, given_fit, tuned_fits
 from companion._types import Array, Indices
 from companion._validation import check_number
-from companion.regularization._fits import in_penalty_units
+from companion.regularization._problem import in_penalty_units
 
 
 class SmoothRegression(LinearModel):

@@ -1,16 +1,21 @@
-"""The search for the penalty of lasso and elastic net, by cross-validation."""
+"""The search for the penalty of lasso and elastic net, by cross-validation.
+
+The grid runs down from the least penalty at which every weight is zero. Where the columns are
+close to dependent the path has a long tail, which is searched only while it may hold the best.
+"""
 
 from contextlib import suppress
 
 import numpy as np
 
 from companion._design import GRAM_LIMIT, Design
-from companion._solvers.elastic_net import elastic_net
+from companion._solvers.elastic_net import UnresolvedError, elastic_net
 from companion._solvers.held_out import Fits, cross_validate
 from companion._types import Array
 from companion._warnings import warn_tied
-from companion.regularization._fits import in_penalty_units, penalised_fits, silent_fits
+from companion.regularization._fits import penalised_fits, silent_fits
 from companion.regularization._folds import Folds
+from companion.regularization._problem import Problem
 from companion.regularization._search import Choice, Scores, sweep, warn_smallest
 
 _PER_DECADE, _MOST = 12, 100
@@ -21,20 +26,14 @@ _LONG_TAIL = 10.0 ** -np.array([[6], [5], [4], [3.5], *np.arange(3, 0, -0.25)[:,
 _DEEP_TAIL = 10.0 ** -np.array([[12], [10], [9], [8], [7]])
 
 
-def search_sparse(
-    design: Design, l1_ratio: float, alphas: Array | None, folds: Folds, standardize: bool
-) -> Choice:
-    """The best of the given penalties, or of all. ``design`` is in the units that are penalised."""
+def search_sparse(problem: Problem, l1_ratio: float, alphas: Array | None, folds: Folds) -> Choice:
+    """The best of the given penalties, or of all if ``alphas`` is None."""
+    design = problem.design
 
     def score(grid: Array) -> tuple[Array, Array]:
         def train(rows: Design) -> Fits:
-            scaled, scale = in_penalty_units(rows, standardize)
-
-            def fits(some: slice) -> tuple[Array, Array]:
-                coefs, intercepts, _, _ = silent_fits(scaled, grid[some], l1_ratio)
-                return coefs * scale[:, None], intercepts
-
-            return fits
+            own = problem.on(rows)
+            return lambda some: own.restore(*silent_fits(own.design, grid[some], l1_ratio)[:2])
 
         return cross_validate(folds, train, len(grid))
 
@@ -46,14 +45,14 @@ def search_sparse(
         stages = np.split(_LONG_TAIL * grid[0], [] if design.trials is None else [2, 4, 8, 12])
         if l1_ratio < 1:  # a squared penalty fades as s², not s, so it has twice as far to go
             stages.insert(0, _DEEP_TAIL * grid[0])
-        with suppress(ValueError):  # float64 cannot resolve the tail: the edge is reported below
+        with suppress(UnresolvedError):  # the search then ends early, which is reported below
             while stages and _open_below(design, scores):
                 errors, stderr = score(stages[-1])
                 grid = np.vstack([stages.pop(), grid])
                 scores = Scores(
                     grid, np.vstack([errors, scores.errors]), np.vstack([stderr, scores.stderr])
                 )
-    choice = _fitted(design, l1_ratio, grid, scores)
+    choice = _fitted(problem, l1_ratio, grid, scores)
     if not complete and len(grid) > 1 and not scores.best.all() and grid[0].all():
         # The path is close to a line here, so its slope tells how far is left to go.
         coefs = silent_fits(design, grid[:2], l1_ratio).coefs
@@ -92,16 +91,16 @@ def _open_below(design: Design, scores: Scores) -> bool:
     return not (scores.first if cheap else scores.best).all()
 
 
-def _fitted(design: Design, l1_ratio: float, grid: Array, scores: Scores) -> Choice:
+def _fitted(problem: Problem, l1_ratio: float, grid: Array, scores: Scores) -> Choice:
     """Fit at the chosen penalties, with word only if those very fits are arbitrary."""
-    tied: list[int] = []
+    design, tied = problem.design, list[int]()
 
     def fits(some: slice) -> tuple[Array, Array]:
         coefs, intercepts, _, ties = silent_fits(design, grid[some], l1_ratio)
         tied.extend(ties)
         return coefs, intercepts
 
-    choice, chosen = sweep(design, scores, fits), scores.chosen
+    choice, chosen = sweep(problem, scores, fits), scores.chosen
     if not chosen.all():
         penalised_fits(design, np.zeros(1), l1_ratio)
     elif tied:

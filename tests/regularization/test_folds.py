@@ -44,8 +44,8 @@ def refit_curve(model, X, y, splits, weights=None):
 
 
 def held_out_rows(rows, cv, groups=None):
-    design, _ = table_design(np.arange(rows)[:, None], np.zeros(rows))
-    tests = (test for _, test in _folds.Folds(design, cv, groups))
+    design, _ = table_design(np.arange(rows)[:, None], np.zeros(rows), groups=groups)
+    tests = (test for _, test in _folds.Folds(design, cv))
     return [np.concatenate([b.X[:, 0] for b in test.blocks()]).astype(int) for test in tests]
 
 

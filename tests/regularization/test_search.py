@@ -199,7 +199,7 @@ def test_the_table_and_plots_carry_the_names_as_text():
     curve = cp.RidgeRegression(alphas=[0, 0.01, 0.1, 10]).fit(X, y).error_curve_
     table = curve.table()
     assert list(table.index) == ["$a_$", "b"]
-    assert list(table["keeps_sign"]) == list(table["low"] * table["high"] > 0)
+    assert list(table) == ["weight", "low", "high", "movement"]  # nothing like significance
     errors, weights = curve.plot(), curve.plot_weights()
     assert_allclose(errors.lines[0].get_ydata(), curve.errors)
     assert_allclose(np.array(weights.collections[0].get_segments())[..., 0], table[["low", "high"]])
