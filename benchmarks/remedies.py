@@ -1,11 +1,16 @@
-"""Races for the features that have no direct peer, against what one would write instead."""
+"""Races for the other remedies: against a peer, or against what one would write instead."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
+import pandas as pd
+import pingouin
+from himalaya.ridge import GroupRidgeCV
 from scipy import linalg, signal
+from sklearn.cross_decomposition import PLSRegression
 from sklearn.linear_model import ElasticNetCV, LinearRegression
-from sklearn.model_selection import KFold
+from sklearn.model_selection import GridSearchCV, KFold
 
 import companion as cp
 from benchmarks import data
@@ -19,12 +24,60 @@ def races() -> Iterator[Race]:
     for race in (basis, averaged, elastic_net_cv, projection):
         for shape in SHAPES[0], SHAPES[2], SHAPES[3]:
             yield race(*data.table(*shape))
+    yield shapley(*data.table(1000, 12))
+    yield banded(5000, 300, 20)
+    spectra, contents = cp.datasets.load_tecator()
+    for X, y in (spectra.to_numpy(), contents["fat"].to_numpy()), data.table(2000, 200):
+        yield partial_least_squares(X, y)
     yield diagnosis(data.table(3000, 1000)[0], "")
     yield diagnosis(
         data.smoothed_lags(3000, 1000)[0] + 0.01 * data.table(3000, 1000)[0], " crowded"
     )
     for n, lags in (5_000, 20), (1_000_000, 256):
         yield fourier(*data.recording(n, lags), lags)
+
+
+def shapley(X: Array, y: Array) -> Race:
+    """The peer gives no intervals, so ours leaves them out."""
+    table, target = pd.DataFrame(X).add_prefix("x"), pd.Series(y)
+
+    def peer() -> Array:
+        return pingouin.linear_regression(table, target, relimp=True)["relimp"].to_numpy()[1:]
+
+    return Race(
+        title("Shapley shares", X),
+        lambda: cp.importance(table, target, resamples=0).table["shapley"],
+        {"pingouin": peer},
+        target=100,
+    )
+
+
+def banded(n: int, p: int, targets: int) -> Race:
+    """Three sets, with strong, weak and no weights. The answer is the error on fresh rows.
+
+    The peer tries 3 ratios between the penalties, not its default of 100, which takes minutes.
+    """
+    rng = np.random.default_rng([n, p])
+    X, sets = data.table(2 * n, p)[0], np.arange(p) * 3 // p
+    Y = X @ (rng.standard_normal((p, targets)) * np.array([0.1, 0.02, 0])[sets, None])
+    Y += rng.standard_normal(Y.shape)
+
+    def error(model: Any) -> float:
+        return float(np.mean((model.fit(X[:n], Y[:n]).predict(X[n:]) - Y[n:]) ** 2))
+
+    ours = cp.RidgeRegression(sets={s: np.flatnonzero(sets == s) for s in range(3)})
+    search = {"n_iter": 3, "alphas": np.logspace(-1, 5, 13), "progress_bar": False}
+    peer = GroupRidgeCV(sets, solver_params=search, fit_intercept=True, random_state=0)
+    job = f"{title('banded ridge', X[:n])}, 3 sets, {targets} targets"
+    return Race(job, lambda: error(ours), {"himalaya": lambda: error(peer)}, 0.005, 20)
+
+
+def partial_least_squares(X: Array, y: Array) -> Race:
+    ours, grid = cp.PartialLeastSquares(cv=KFold(5)), {"n_components": range(1, 33)}
+    peer = GridSearchCV(PLSRegression(scale=False), grid, cv=5, scoring="neg_mean_squared_error")
+    peers = {"`GridSearchCV`": lambda: peer.fit(X, y).predict(X[:50])}
+    job = title("partial least squares, 5-fold", X)
+    return Race(job, lambda: ours.fit(X, y).predict(X[:50]), peers, 1e-6, 10)
 
 
 def basis(X: Array, y: Array) -> Race:

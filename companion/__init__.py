@@ -4,6 +4,7 @@ from importlib import import_module
 from types import ModuleType
 
 from companion import datasets, diagnosis, filters, geometry, ols, regularization
+from companion._importance import Importance, importance
 from companion._warnings import NotUniqueWarning
 from companion.diagnosis import diagnose
 from companion.filters import LinearFilter, filter_mse, fourier_filter, lag_matrix
@@ -31,6 +32,7 @@ __all__ = [
     "BSplines",
     "BasisRegression",
     "ElasticNetRegression",
+    "Importance",
     "LassoRegression",
     "LinearFilter",
     "NotUniqueWarning",
@@ -50,6 +52,7 @@ __all__ = [
     "fourier_filter",
     "geometry",
     "hat_matrix",
+    "importance",
     "lag_matrix",
     "lasso_path",
     "leverage",

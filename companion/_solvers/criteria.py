@@ -9,6 +9,7 @@ import numpy as np
 from companion._design import Design
 from companion._solvers.spectrum import Spectrum
 from companion._types import Array
+from companion.bayes.evidence import log_evidence
 
 
 def gcv(design: Design, spectrum: Spectrum, rss: Array, penalties: Array, n: int) -> Array:
@@ -19,18 +20,17 @@ def gcv(design: Design, spectrum: Spectrum, rss: Array, penalties: Array, n: int
 
 
 def evidence(design: Design, spectrum: Spectrum, rss: Array, penalties: Array) -> Array:
-    """A score that falls as the marginal likelihood, at its best noise variance, rises.
+    """The marginal likelihood, turned into an error: its logarithm is ``−(m/2)·log(2πe·score)``.
 
-    With ``A = I + XXᵀ/penalty`` on the m dimensions that the intercept leaves, the score is
-    ``yᵀA⁻¹y·det(A)^(1/m)/m``, for row weights that average one. The log evidence is
-    ``−(m/2)·log(2πe·score)``.
+    Here m is the number of degrees of freedom, and the row weights are scaled to average one.
     """
     spare, shares, signal = _shares(design, spectrum, penalties)
-    m = design.n - design.intercept
-    residual = shares @ signal + (rss if spare else 0)
+    m, loss = design.n - design.intercept, shares @ signal + (rss if spare else 0)
     with np.errstate(divide="ignore"):  # with no penalty the prior is flat: the score is infinite
-        volume = np.exp(-np.log(shares).sum(axis=1, keepdims=True) / m)
-    return np.where(residual > 0, volume, 0) * residual * (design.n / design.total_weight / m)
+        log_det = -np.log(shares).sum(axis=1, keepdims=True)
+    logs = log_evidence(log_det, np.where(loss > 0, loss, 1), m)
+    score = np.where(loss > 0, np.exp(-2 * logs / m), 0) / (2 * np.pi * np.e)
+    return score * (design.n / design.total_weight)
 
 
 def _shares(design: Design, spectrum: Spectrum, penalties: Array) -> tuple[int, Array, Array]:

@@ -33,8 +33,10 @@ class Spectrum(NamedTuple):
         return self.weights((self.products / (self.squares[:, None] + penalty)).T[None])[0]
 
     def ridge_fits(self, penalties: Array) -> tuple[Array, Array]:
-        """Weights (penalties, p, k) and intercepts, for total penalties that all targets share."""
-        coefs = self.weights(self.products.T / (self.squares + penalties[:, None, None]))
+        """Weights (penalties, p, k) and intercepts, at total penalties (penalties, [k])."""
+        coefs = self.weights(
+            self.products.T / (self.squares + penalties.reshape(len(penalties), -1, 1))
+        )
         return coefs, self.means.intercept(coefs)
 
     def weights(self, coordinates: Array) -> Array:

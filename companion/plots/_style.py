@@ -14,6 +14,7 @@ COLORS = {
     "elastic_net": "#CC79A7",
     "smooth": "#009E73",
     "pcr": "#56B4E9",
+    "pls": "#AA4499",
     "basis": "#332288",
     "fourier": "#882255",
     "averaged": "#999933",

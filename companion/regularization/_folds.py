@@ -70,7 +70,7 @@ def _partition(design: Design, folds: int) -> list[Design]:
     if design.groups is not None:
         hands = _balance(design.groups[used], folds)
     elif design.times is not None and np.ptp(design.times[used]):
-        hands = _periods(design.times[used], folds)
+        hands = periods(design.times[used], folds)
     else:
         hands = _deal(len(used), folds)
     return [design.take(used[hands == fold]) for fold in range(hands.max() + 1)]
@@ -83,7 +83,7 @@ def weighted_rows(design: Design) -> Indices:
     return np.flatnonzero(np.concatenate([w for _, _, w in design.blocks() if w is not None]))
 
 
-def _periods(times: Indices, folds: int) -> Indices:
+def periods(times: Indices, folds: int) -> Indices:
     """The fold of each row: consecutive periods, since neighbours in time share their noise."""
     distinct, ranks = np.unique(times, return_inverse=True)
     return ranks * min(folds, len(distinct)) // len(distinct)

@@ -1,5 +1,6 @@
 """Ridge, lasso and elastic net."""
 
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from companion._estimator import Fitted, LinearModel
 from companion._limits import require_room
 from companion._validation import check_number, listed
 from companion._warnings import NotUniqueWarning, warn
-from companion.regularization._arguments import find_columns, read_alphas
+from companion.regularization._arguments import find_columns, read_alphas, read_sets
+from companion.regularization._banded import banded_ridge
 from companion.regularization._fits import penalised_fits
 from companion.regularization._folds import Folds
 from companion.regularization._problem import Problem
@@ -23,12 +25,13 @@ _RIDGE_RULES = ("loo", "gcv", "cv", "evidence")
 
 class _Penalised(LinearModel):
     l1_ratio: float
+    alpha: Any
     alpha_: Any
     error_curve_: Any
 
     def __init__(
         self,
-        alpha: float | str = "cv",
+        alpha: float | str | Mapping[Hashable, float] = "cv",
         *,
         alphas: ArrayLike | None = None,
         cv: Any = None,
@@ -129,6 +132,10 @@ class RidgeRegression(_Penalised):
         "evidence" maximises the marginal likelihood. "loo" gives way to "cv" inside
         ``LinearFilter``, on a table with a time index, or if ``cv`` or ``groups`` is given.
         "gcv" and "evidence" leave no data out, and assume independent noise.
+    sets : dict, optional
+        ``{"name": [columns]}``, by label or, for an array, by position. Each set gets a penalty
+        of its own (banded ridge), and any columns left over share one more. "loo" then gives way
+        to "evidence", the only rule for sets; or ``alpha`` may be a dict of penalties by set.
     alphas : array-like, optional
         The penalties that a rule chooses from. By default, about 100 run from least squares to
         weights of almost zero. If an end wins and that matters, a ``SearchEdgeWarning`` says so.
@@ -153,9 +160,10 @@ class RidgeRegression(_Penalised):
     ----------
     coef_ : ndarray of shape (columns,) or (targets, columns)
     intercept_, alpha_ : float or ndarray of shape (targets,)
+        With ``sets``, ``alpha_`` gains a last axis: the sets in order, then any columns left over.
     error_curve_ : ErrorCurve, or an array with one per target
-        If a rule was used: the error at each penalty, the range of penalties that predict as
-        well as the best, and how far each weight moves within it.
+        If a rule was used, without ``sets``: the error at each penalty, the range that predicts
+        as well as the best, and how far each weight moves within it.
 
     Examples
     --------
@@ -170,8 +178,9 @@ class RidgeRegression(_Penalised):
 
     def __init__(
         self,
-        alpha: float | str = "loo",
+        alpha: float | str | Mapping[Hashable, float] = "loo",
         *,
+        sets: Mapping[Hashable, Any] | None = None,
         alphas: ArrayLike | None = None,
         cv: Any = None,
         controls: Any = None,
@@ -186,6 +195,21 @@ class RidgeRegression(_Penalised):
             fit_intercept=fit_intercept,
             standardize=standardize,
         )
+        self.sets = sets
+
+    def _solve(self, design: Design) -> Fitted:
+        if self.sets is None:
+            return super()._solve(design)
+        sets, tuned = read_sets(design, self.sets), isinstance(self.alpha, str)
+        if tuned:
+            self._rule(design, self.alpha, 0.0)
+            given = (self.cv, self.alphas, design.groups)
+            if self.alpha in ("cv", "gcv") or any(value is not None for value in given):
+                raise ValueError(
+                    "With sets, the penalties are tuned by the evidence, which leaves no rows out "
+                    "and needs no grid. Use alpha='evidence', without cv, alphas or groups."
+                )
+        return banded_ridge(self._problem(design), sets, None if tuned else self.alpha)
 
 
 class LassoRegression(_Penalised):
@@ -193,8 +217,8 @@ class LassoRegression(_Penalised):
 
     This is scikit-learn's ``Lasso(alpha/2)``. If dependent columns make the solution arbitrary,
     a ``NotUniqueWarning`` names them. The parameters and attributes are those of
-    ``RidgeRegression``, except that the only rule, and the default, is "cv". Its search starts
-    from the least penalty at which every weight is zero.
+    ``RidgeRegression``, except that there are no ``sets``, and the only rule is "cv". Its search
+    starts from the least penalty at which every weight is zero.
 
     Examples
     --------

@@ -15,6 +15,7 @@ from companion._solvers.held_out import Fits, cross_validate, normal_stderr
 from companion._solvers.leave_one_out import leave_one_out
 from companion._solvers.spectrum import Spectrum, compact_spectrum, gram_spectrum, rounding_square
 from companion._types import EPS, Array, Indices, Mask
+from companion.bayes.evidence import NOISE_FLOOR, best_ridge
 from companion.regularization._fits import penalised_fits
 from companion.regularization._folds import Folds
 from companion.regularization._problem import Problem
@@ -111,8 +112,7 @@ class RidgeSearch:
             errors = criteria.gcv(design, spectrum, rss, penalties, n)
             stderr = normal_stderr(errors, n)
         else:
-            errors = criteria.evidence(design, spectrum, rss, penalties)
-            return Scores(alphas, errors, normal_stderr(errors, n))
+            return self._evidence(spectrum, rss, alphas)
         if self.alphas is not None:
             return Scores(alphas, errors, stderr)
         probable = criteria.evidence(design, spectrum, rss, penalties).argmin(axis=0)
@@ -120,9 +120,27 @@ class RidgeSearch:
         trusted = _trusted(errors, stderr, probable, squared_lengths, n)
         return Scores(alphas, errors, stderr, trusted)
 
+    def _evidence(self, spectrum: Spectrum, rss: Array, alphas: Array) -> Scores:
+        """The evidence's scores. In an automatic grid, the best point moves onto the peak."""
+        design = self.problem.design
+        errors = criteria.evidence(design, spectrum, rss, design.total_weight * alphas)
+        grid, df = np.tile(alphas[:, None], design.k), design.n - design.intercept
+        for target, best in enumerate(errors.argmin(axis=0) if self.alphas is None else ()):
+            own = spectrum._replace(products=spectrum.products[:, [target]])
+            z = own.products.T / np.sqrt(own.squares)
+            if 0 < best < len(alphas) - 1 and z.any():
+                noise = np.maximum(rss[[target]], NOISE_FLOOR * np.vdot(z, z))
+                penalty = np.array([1 / best_ridge(own.squares[None], z, noise, df)[0]])
+                if alphas[best - 1] < penalty[0] / design.total_weight < alphas[best + 1]:
+                    grid[best, target] = penalty[0] / design.total_weight
+                    errors[best, target] = criteria.evidence(design, own, rss[target], penalty)[
+                        0, 0
+                    ]
+        return Scores(grid, errors, normal_stderr(errors, design.n))
+
     def _fitted(self, spectrum: Spectrum, scores: Scores) -> Choice:
         """Fit at the chosen penalties, with word if the user's grid stopped too soon."""
-        penalties = self.problem.design.total_weight * scores.alphas[:, 0]
+        penalties = self.problem.design.total_weight * scores.alphas
         if self.alphas is not None and len(penalties) > 1 and len(spectrum.squares):
             shrinking = penalties[0] > 0.01 * spectrum.squares[-1]
             warn_smallest((scores.best == 0) & shrinking, automatic=False)

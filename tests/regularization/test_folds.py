@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from oracles import exact_fit, relative_gap
+from sklearn import config_context
 from sklearn.base import clone
 from sklearn.linear_model import LassoCV
 from sklearn.model_selection import (
@@ -14,6 +15,7 @@ from sklearn.model_selection import (
     LeaveOneOut,
     ShuffleSplit,
     TimeSeriesSplit,
+    cross_validate,
 )
 
 import companion as cp
@@ -212,3 +214,50 @@ def test_a_filter_tunes_targets_with_their_own_gaps_and_channels_in_any_units(rn
     assert_allclose(fit.coef_[:, :, 0] * [1e-9, 1], 1, atol=0.05)
     least = [curve.errors.min() for curve in fit.estimator_.error_curve_]
     assert_allclose(least, [0.01, 0.09], rtol=0.15)
+
+
+@pytest.mark.parametrize("make", [cp.RidgeRegression, cp.LassoRegression])
+def test_a_table_with_a_time_index_is_cut_into_periods_in_any_row_order(make, rng):
+    X, y = cp.datasets.make_correlated(100, [1, 0, 2], 0.5, rng=rng)
+    days, model = rng.permutation(100) // 2, make(alphas=ALPHAS)
+    want = refit_curve(model, X, y, LeaveOneGroupOut().split(X, y, days // 10))
+    fit = model.fit(pd.DataFrame(X, pd.to_datetime(days, unit="D")), y)
+    assert_allclose(fit.error_curve_.errors, want)
+
+
+def test_a_splitter_is_known_by_what_it_asks_for_and_not_by_its_name(rng):
+    class ByTrial(LeaveOneGroupOut):
+        pass
+
+    class Ungrouped(KFold):
+        pass
+
+    Ungrouped.__name__ = "NoGroups"
+    x, y, X, target = recording([30, 5, 65], rng)
+    model = cp.RidgeRegression(alphas=ALPHAS, cv=ByTrial())
+    want = refit_curve(model, X, target, complements(np.split(np.arange(100), [30, 35]), 100))
+    assert_allclose(cp.LinearFilter(range(4), model).fit(x, y).estimator_.error_curve_.errors, want)
+    assert model.set_params(cv=Ungrouped(2)).fit(X, target).error_curve_.rule == "cv"
+
+
+@pytest.mark.parametrize("make", [cp.RidgeRegression, cp.LassoRegression, cp.PartialLeastSquares])
+def test_with_metadata_routing_groups_arrive_unasked(make, rng):
+    X, y = cp.datasets.make_correlated(30, [1, 0, 2, 0, 0, 0], 0.5, rng=rng)
+    X, y, groups = X.repeat(4, axis=0), y.repeat(4), np.arange(120) // 4
+    with config_context(enable_metadata_routing=True):
+        options = {"params": {"groups": groups}, "return_estimator": True}
+        fits = cross_validate(make(), X, y, cv=GroupKFold(2), **options)["estimator"]
+    for fit, (train, _) in zip(fits, GroupKFold(2).split(X, y, groups), strict=True):
+        assert_allclose(fit.coef_, make().fit(X[train], y[train], groups=groups[train]).coef_)
+
+
+@pytest.mark.parametrize("as_table", [False, True])
+def test_luck_in_weak_directions_does_not_inflate_a_pure_delay(as_table):
+    h = np.eye(40)[7]
+    for seed in range(40):
+        x, y = cp.datasets.make_filtered(h, 2000, smoothing=3, rng=seed)
+        if as_table:
+            fit = cp.RidgeRegression().fit(cp.lag_matrix(x, range(40))[40:], y[40:])
+        else:
+            fit = cp.LinearFilter(range(40), cp.RidgeRegression()).fit(x, y)
+        assert np.linalg.norm(fit.coef_ - h) < 1.5  # answering zero scores 1

@@ -16,7 +16,7 @@ from sklearn.linear_model import BayesianRidge
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import companion as cp
-from companion.regularization import SearchEdgeWarning
+from companion.regularization import SearchEdgeWarning, _sparse_search
 
 RIDGES = [cp.RidgeRegression(rule) for rule in ("loo", "gcv", "cv", "evidence")]
 TUNED = [*RIDGES, cp.LassoRegression(), cp.ElasticNetRegression()]
@@ -69,7 +69,7 @@ def test_evidence_finds_the_peak_that_bayesian_ridge_does(rng):
     flat = dict.fromkeys(["alpha_1", "alpha_2", "lambda_1", "lambda_2"], 0.0)
     peer = BayesianRidge(tol=1e-10, **flat).fit(X, y)
     fit = cp.RidgeRegression("evidence").fit(X, y)
-    assert_allclose(fit.alpha_, peer.lambda_ / peer.alpha_ / 300, rtol=0.12)
+    assert_allclose(fit.alpha_, peer.lambda_ / peer.alpha_ / 300, rtol=0.02)
 
 
 @each_tuned
@@ -222,3 +222,21 @@ def test_the_table_and_plots_carry_the_names_as_text():
 def test_bad_parameters(model, error, words):
     with pytest.raises(error, match=words):
         model.fit(*cp.datasets.make_toy(rng=0))
+
+
+def test_only_a_penalty_too_small_to_resolve_ends_the_lassos_search_quietly(rng, monkeypatch):
+    X = smoothed_lags(rng, 200, 30)
+    y, solve, calls = X[:, 4] + 0.01 * rng.standard_normal(200), _sparse_search.cross_validate, []
+
+    def fails_in_the_tail(*arguments):
+        calls.append(None)
+        if len(calls) > 1:
+            raise failure("no answer")
+        return solve(*arguments)
+
+    monkeypatch.setattr(_sparse_search, "cross_validate", fails_in_the_tail)
+    failure = ValueError
+    with pytest.raises(ValueError, match="no answer"):
+        cp.LassoRegression().fit(X, y)
+    failure, calls[:] = _sparse_search.UnresolvedError, []
+    assert cp.LassoRegression().fit(X, y).score(X, y) > 0.99
