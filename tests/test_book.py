@@ -95,6 +95,14 @@ def test_nothing_is_used_that_jupyterlab_cannot_render(path):
     assert not re.findall(r"\{(?:cite|ref|numref|glue|prf:ref)[^}]*\}`", prose(path))
 
 
+@each_notebook
+def test_a_result_in_another_chapter_is_linked_to_itself(path):
+    thing = "theorem|lemma|proposition|corollary|bound|exercise"
+    whole_chapter = r"Chapter \d+\b(?!\])|\[Chapter \d+\]\([^#)]*\)"
+    vague = rf"\b(?:{thing})(?: on(?: [\w–-]+){{1,6}})?,? (?:of|in) (?:{whole_chapter})"
+    assert re.findall(vague, " ".join(prose(path).split())) == []
+
+
 @each_chapter
 def test_chapters_end_with_a_summary_and_exercises(path):
     sections = re.findall(r"^## (.+)", prose(path), re.MULTILINE)
