@@ -27,8 +27,8 @@ bench: | $(UV)  # accuracy and speed beside other libraries
 check-package: | $(UV)  # install into clean environments, the oldest supported one too
 	$(RUN) pytest -m install tests/test_package.py
 
-check-binder: | $(UV)  # rebuild Binder's environment, and read the chapters in JupyterLab
-	$(RUN) pytest -m install tests/site/test_binder.py
+check-binder: | $(UV)  # rebuild Binder's environment, and run the chapters in JupyterLab
+	$(RUN) pytest -m install -n 2 --dist load tests/site/test_binder.py
 
 clean:
 	rm -rf _build dist .mypy_cache .pytest_cache .ruff_cache

@@ -16,6 +16,7 @@ import companion as cp
 assert cp.__file__.startswith(sys.prefix), cp.__file__
 assert (files("companion") / "py.typed").is_file()
 assert (files("companion.datasets") / "tecator_PERMISSION.txt").is_file()
+assert (files("companion.book.live") / "weights.py").is_file()
 assert cp.datasets.load_tecator()[0].shape[1] == 100
 """
 

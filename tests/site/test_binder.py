@@ -1,4 +1,8 @@
-"""The chapters as Binder serves them: its environment, rebuilt without Docker, and JupyterLab."""
+"""The chapters in JupyterLab, in Binder's environment rebuilt without Docker.
+
+To save time, one run of each chapter shows three things: it is alone in an empty folder, as after
+a download; its seeds are changed; and it is run from the menu, in a browser.
+"""
 
 import json
 import os
@@ -9,51 +13,58 @@ from uuid import uuid4
 
 import nbformat
 import pytest
-from checkout import NOTEBOOKS, new_environment, run, snapshot, uv
+from checkout import NOTEBOOKS, ROOT, new_environment, run, snapshot, uv
+from filelock import FileLock
+from notebooks import cells, live_figure, prose, role
 from playwright.sync_api import expect
+
+from book_site.cells import CAPTION
+from companion.book import STRICT
 
 pytestmark = pytest.mark.install
 
-
-@pytest.fixture(scope="module")
-def repository(tmp_path_factory):
-    return snapshot(tmp_path_factory.mktemp("repository"))
+SEED = re.compile(r"\b(rng=|seed=|random_state=|default_rng\()(\d+|seed)\b")
+THE_END = "The chapter ran to its end."
 
 
 @pytest.fixture(scope="module")
-def variables(repository, tmp_path_factory):
-    """Follow Binder's steps, and return the variables that activate the result."""
-    home = tmp_path_factory.mktemp("binder")
-    python = new_environment(
-        home / "env", "jupyterlab", "--requirements", repository / ".binder/requirements.txt"
-    )
-    variables = {
-        "PATH": f"{python.parent}{os.pathsep}{os.environ['PATH']}",
-        "JUPYTER_CONFIG_DIR": str(home / "config"),
-        "JUPYTER_DATA_DIR": str(home / "data"),
-        "JUPYTER_RUNTIME_DIR": str(home / "runtime"),
-    }
-    run(repository / ".binder/postBuild", cwd=repository, **variables)
-    return variables
+def binder(tmp_path_factory, worker_id):
+    """A folder with ``repository`` and ``env``, made by Binder's steps once for all workers."""
+    base = tmp_path_factory.getbasetemp()
+    home = (base if worker_id == "master" else base.parent) / "binder"
+    with FileLock(home.with_suffix(".lock")):
+        if not home.exists():
+            repository = snapshot(home / "repository")
+            new_environment(home / "env", "--requirements", repository / ".binder/requirements.txt")
+            run(repository / ".binder/postBuild", cwd=repository, PATH=path_with(home))
+    return home
+
+
+def path_with(binder):
+    return f"{binder / 'env/bin'}{os.pathsep}{os.environ['PATH']}"
 
 
 @pytest.fixture(scope="module")
-def lab(repository, variables):
+def lab(binder, tmp_path_factory):
     """The address and token of a running JupyterLab."""
+    home = tmp_path_factory.mktemp("jupyter")
+    variables = {f"JUPYTER_{kind}_DIR": str(home / kind) for kind in ("CONFIG", "DATA", "RUNTIME")}
+    variables |= {"PATH": path_with(binder), STRICT: "", "MPLBACKEND": ""}
     options = [
         "--no-browser",
         "--allow-root",
         "--ip=127.0.0.1",
+        "--port=0",
         "--LabApp.news_url=",
         "--LabApp.check_for_updates_class=jupyterlab.NeverCheckForUpdate",
         "--LabApp.extension_manager=readonly",
     ]
     command = ["jupyter-lab", *options]
-    with subprocess.Popen(command, cwd=repository, env=os.environ | variables) as server:
+    with subprocess.Popen(command, cwd=binder, env=os.environ | variables) as server:
         try:
             for _ in range(60):
                 time.sleep(1)
-                listing = run("jupyter-server", "list", "--jsonlist", cwd=repository, **variables)
+                listing = run("jupyter-server", "list", "--jsonlist", cwd=binder, **variables)
                 if servers := json.loads(listing):
                     break
             else:
@@ -63,23 +74,16 @@ def lab(repository, variables):
             server.terminate()
 
 
-def test_repo2docker_accepts_the_configuration(repository):
-    tool = ["tool", "run", "--from", "jupyter-repo2docker", "repo2docker"]
-    options = ["--no-build", "--user-id", "1000", "--user-name", "jovyan"]
-    dockerfile = uv(*tool, *options, ".", cwd=repository)
-    assert ".binder/requirements.txt" in dockerfile
-    assert ".binder/postBuild" in dockerfile
-
-
 @pytest.fixture
-def open_notebook(browser, lab):
+def open_notebook(browser, binder, lab):
     """Open a notebook in a window as tall as a chapter, since JupyterLab draws only what shows."""
     url, token = lab
-    with browser.new_context(viewport={"width": 1200, "height": 40_000}) as context:
+    with browser.new_context(viewport={"width": 1100, "height": 40_000}) as context:
 
         def open_it(path):
             page = context.new_page()
-            page.goto(f"{url}lab/workspaces/{uuid4()}/tree/book/{path.name}?token={token}")
+            file = path.relative_to(binder)
+            page.goto(f"{url}lab/workspaces/{uuid4()}/tree/{file}?token={token}")
             return page.locator(".jp-Notebook:visible")
 
         yield open_it
@@ -87,34 +91,97 @@ def open_notebook(browser, lab):
             context.request.delete(f"{url}api/sessions/{session['id']}?token={token}")
 
 
-@pytest.mark.parametrize("name", [path.name for path in NOTEBOOKS])
-def test_notebook_runs_and_reads_well(open_notebook, repository, variables, name):
-    path = repository / "book" / name
-    run("jupyter-execute", "--inplace", path, cwd=repository, **variables)
-    run("jupyter-trust", path, cwd=repository, **variables)
-    source = "\n".join(cell.source for cell in nbformat.read(path, 4).cells)
-    notebook = open_notebook(path)
+def test_repo2docker_accepts_the_configuration(binder):
+    tool = ["tool", "run", "--from", "jupyter-repo2docker", "repo2docker"]
+    options = ["--no-build", "--user-id", "1000", "--user-name", "jovyan"]
+    dockerfile = uv(*tool, *options, ".", cwd=binder / "repository")
+    assert ".binder/requirements.txt" in dockerfile
+    assert ".binder/postBuild" in dockerfile
 
-    expect(notebook.locator(".myst h2")).to_have_count(source.count("\n## "))
-    for label in re.findall(r"^:label: *(\S+)", source, re.MULTILINE):
-        expect(notebook.locator(f".myst [id='{label}']").first).to_be_visible()
+
+def test_jupyterlab_is_one_that_its_extensions_declare(binder):
+    listing = run("jupyter-labextension", "list", cwd=ROOT, PATH=path_with(binder))
+    assert "jupyterlab-myst" in listing
+    assert "not compatible" not in listing
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_downloaded_chapter_runs_with_other_seeds_and_reads_well(open_notebook, binder, path):
+    folder = binder / path.stem
+    folder.mkdir()
+    nbformat.write(with_other_seeds(path), folder / path.name)
+    notebook = open_notebook(folder / path.name)
+    run_all(notebook)
+    check_prose(notebook, path)
+    check_live_figures(notebook, path)
+    check_solutions(notebook, path)
+
+
+def with_other_seeds(path):
+    notebook = nbformat.read(path, 4)
+    for cell in notebook.cells:
+        if cell.cell_type == "code":
+            cell.source = SEED.sub(r"\g<1>1000 + \2", cell.source)
+    notebook.cells.append(nbformat.v4.new_code_cell(f"print({THE_END!r})"))
+    return notebook
+
+
+def run_all(notebook):
+    page = notebook.page
+    expect(page.locator(".jp-Notebook-ExecutionIndicator")).to_have_attribute("data-status", "idle")
+    page.get_by_role("menuitem", name="Run", exact=True).click()
+    page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+    ending = notebook.locator(
+        f".jp-OutputArea-output:has-text('{THE_END}'), .jp-OutputArea-output:has-text('Traceback')"
+    )
+    ending.first.wait_for(state="attached", timeout=600_000)
+    assert ending.first.text_content().strip() == THE_END
+
+
+def check_prose(notebook, path):
+    source = prose(path)
+    expect(notebook.locator(".myst h2")).to_have_count(len(re.findall(r"(?m)^## ", source)))
+    expect(notebook.locator(".myst strong:text-is('Figure.')")).to_have_count(source.count(CAPTION))
+    anchors = notebook.locator(".myst [id]").evaluate_all("all => all.map(one => one.id)")
+    assert set(re.findall(r"(?m)^:label: *(\S+)", source)) - set(anchors) == set()
     for label in set(re.findall(r"\]\(#((?:thm|lem|cor|prop|def|ex)-[\w-]+)\)", source)):
         expect(notebook.locator(f"a.hover-link[href='#{label}']").first).to_be_attached()
     text = "\n".join(notebook.locator(".myst").all_inner_texts())
     assert re.findall(r".*(?::::|:label:|\{prf:|Unknown Directive|\$\$).*", text) == []
     assert notebook.locator(".katex-error").all_inner_texts() == []
 
+
+def check_live_figures(notebook, path):
     figures = notebook.locator(".js-plotly-plot")
-    expect(figures).to_have_count(len(re.findall(r"(?m)^interactive\.\w+\(", source)))
+    expect(figures).to_have_count(sum(bool(live_figure(cell)) for cell in cells(path)))
     for figure in figures.all():
         headings, rail = figure.locator(".annotation"), figure.locator(".slider-rail-touch-rect")
         rail.wait_for()
-        words = headings.all_text_contents()
+        words, size = headings.all_text_contents(), size_of(figure)
         rail.click(position={"x": rail.bounding_box()["width"] - 5, "y": 10})
         expect(headings).not_to_have_text(words)
+        notebook.page.wait_for_timeout(500)  # a figure that collapses does so after it is redrawn
+        assert size_of(figure) == size
+        assert size[1] > 400
+        expect(rail).to_be_visible()
 
 
-def test_a_citation_opens_the_bibliography(open_notebook):
-    notebook = open_notebook(NOTEBOOKS[0])
+def size_of(figure):
+    return figure.evaluate("plot => [plot.offsetWidth, plot.offsetHeight]")
+
+
+def check_solutions(notebook, path):
+    """An answer is hidden until its code is unfolded."""
+    places = [i for i, cell in enumerate(cells(path)) if role(cell) == "solution"]
+    solutions = [notebook.locator(".jp-Cell").nth(place) for place in places]
+    answers = [solution.locator(".jp-OutputArea-output").last for solution in solutions]
+    assert [answer.is_visible() for answer in answers] == [False] * len(answers)
+    if solutions:
+        solutions[0].locator(".jp-InputPlaceholder .jp-Placeholder-content").click()
+        expect(answers[0]).to_be_visible()
+
+
+def test_a_citation_opens_the_bibliography(open_notebook, binder):
+    notebook = open_notebook(binder / "repository/book" / NOTEBOOKS[0].name)
     notebook.locator(".myst a[href*='bibliography.md']").first.click()
     expect(notebook.page.locator(".jp-MarkdownViewer")).to_contain_text("Bibliography")
