@@ -14,10 +14,9 @@ execute:
 parse:
   myst_enable_extensions: [amsmath, colon_fence, deflist, dollarmath]
 
-# Left empty on purpose: book_site.repository fills it in from the GitHub remote.
+# Left empty on purpose: book_site.repository fills it in, and the branch, from git.
 repository:
   url: ""
-  branch: main
 
 launch_buttons:
   binderhub_url: https://mybinder.org
@@ -42,6 +41,10 @@ sphinx:
     nitpicky: true
     html_static_path: [book/_static]
     html_css_files: [book.css]
+    html_js_files: [[book.js, {defer: defer}]]
+    templates_path: [book/_templates]
+    copybutton_prompt_text: '>>> |\.\.\. '  # copy an example's code, and not its prompts or output
+    copybutton_prompt_is_regexp: true
     html_context: {default_mode: auto}
     html_show_copyright: false
     html_theme_options:
@@ -52,6 +55,7 @@ sphinx:
     napoleon_use_param: false
     napoleon_use_rtype: false
     myst_heading_anchors: 3
+    nb_merge_streams: true  # or a pause between two writes can leave a box with one newline
     # Interactive figures also carry a form for JupyterLab, which the site has no use for.
     suppress_warnings: [mystnb.unknown_mime_type]
     proof_minimal_theme: true

@@ -3,18 +3,55 @@
 "use strict";
 
 const NARROW = 560; // pixels, below which two panels are stacked
+const PAPER = 600; // the width of a figure in print
+const CONTROLS = 140; // the height of the slider and of the theme's header
+const BETWEEN = 100; // the height of an axis and a heading, between stacked panels
 
-function arrangement(layout, width) {
-  if (layout.scene) return { width, height: Math.min(440, width + 40) };
+// Stacked panels give up height, so that their readings and the slider share one screen.
+function arrangement({ scene, margin }, width) {
+  if (scene) return { width, height: Math.min(440, width + 40) };
   const stacked = width < NARROW;
+  const height = stacked ? Math.max(440, Math.min(700, innerHeight - CONTROLS)) : 400;
+  const share = (1 - BETWEEN / (height - margin.t - margin.b)) / 2;
   return {
     width,
-    height: stacked ? 700 : 400,
+    height,
     "xaxis.domain": stacked ? [0, 1] : [0, 0.44],
     "xaxis2.domain": stacked ? [0, 1] : [0.56, 1],
-    "yaxis.domain": stacked ? [0.59, 1] : [0, 1],
-    "yaxis2.domain": stacked ? [0, 0.41] : [0, 1],
+    "yaxis.domain": stacked ? [1 - share, 1] : [0, 1],
+    "yaxis2.domain": stacked ? [0, share] : [0, 1],
   };
+}
+
+// Plotly's own camera ignores the keyboard, forgets a turn made by touch and swallows the wheel.
+// So the style sheet keeps the pointer from it, and the view is set from here.
+function makeTurnable(plot, { x, y, z }) {
+  const distance = Math.hypot(x, y, z);
+  let around = Math.atan2(y, x);
+  let above = Math.asin(z / distance);
+  const turn = (right, down) => {
+    around -= right;
+    above = Math.max(-1.5, Math.min(1.5, above + down)); // radians: short of the poles
+    const level = distance * Math.cos(above);
+    const eye = { x: level * Math.cos(around), y: level * Math.sin(around), z: distance * Math.sin(above) };
+    Plotly.relayout(plot, { "scene.camera.eye": eye });
+  };
+  const keys = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };
+  plot.addEventListener("keydown", (event) => {
+    if (!keys[event.key]) return;
+    event.preventDefault();
+    event.stopPropagation(); // or the theme would turn the page
+    turn(...keys[event.key].map((sign) => 0.15 * sign));
+  });
+  plot.addEventListener("pointerdown", (event) => plot.setPointerCapture(event.pointerId));
+  plot.addEventListener("pointermove", ({ pointerId, movementX, movementY }) => {
+    if (plot.hasPointerCapture(pointerId)) turn(movementX / 100, movementY / 100);
+  });
+  plot.tabIndex = 0;
+  plot.classList.add("turnable");
+  const hint = document.createElement("small");
+  hint.textContent = "Drag the figure to turn it, or select it and use the arrow keys.";
+  plot.after(hint);
 }
 
 function makeSlider(plot, { active, currentvalue, steps }) {
@@ -45,13 +82,16 @@ async function draw(holder) {
   plot.setAttribute("role", "img");
   plot.setAttribute("aria-label", holder.querySelector("p").textContent);
   holder.replaceChildren(plot);
-  await Plotly.newPlot(plot, { data, frames, layout: rest, config: { ...config, responsive: false } });
-  const fit = () => Plotly.relayout(plot, arrangement(rest, holder.clientWidth));
-  await fit();
+  await Plotly.newPlot(plot, { data, frames, layout: rest, config });
+  const fit = (width) => Plotly.relayout(plot, arrangement(rest, width));
+  await fit(holder.clientWidth);
+  if (rest.scene) makeTurnable(plot, rest.scene.camera.eye);
   holder.append(makeSlider(plot, sliders[0]));
   new ResizeObserver(() => {
-    if (holder.clientWidth !== plot.layout.width) requestAnimationFrame(fit);
+    if (holder.clientWidth !== plot.layout.width) requestAnimationFrame(() => fit(holder.clientWidth));
   }).observe(holder);
+  addEventListener("beforeprint", () => fit(PAPER));
+  addEventListener("afterprint", () => fit(holder.clientWidth));
 }
 
 document.querySelectorAll(".interactive-figure").forEach(draw);

@@ -18,7 +18,7 @@ from book_site.freshness import is_fresh
 PATIENCE = 60_000  # milliseconds
 SCREENS = {
     "desktop": {"viewport": {"width": 1366, "height": 900}, "color_scheme": "light"},
-    "phone": {"viewport": {"width": 360, "height": 740}, "color_scheme": "dark", "has_touch": True},
+    "phone": {"viewport": {"width": 360, "height": 640}, "color_scheme": "dark", "has_touch": True},
 }
 
 

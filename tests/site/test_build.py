@@ -10,15 +10,20 @@ from checkout import ROOT, run
 
 from book_site.freshness import is_fresh
 from book_site.repository import github_name
+from companion.book import STRICT
+
+WRONG_NUMBER = """from companion.book import against_the_text
+with against_the_text():
+    assert 0.21 == 0.19"""
 
 
 @pytest.fixture
 def book(tmp_path):
     shutil.copy(ROOT / "_config.yml", tmp_path)
-    for folder in ("book/_ext", "book/_static"):
+    for folder in ("book/_ext", "book/_static", "book/_templates"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
     (tmp_path / "_toc.yml").write_text("format: jb-book\nroot: book/page\n")
-    run("git", "init", cwd=tmp_path)
+    run("git", "init", "--initial-branch=edition-2", cwd=tmp_path)
     return tmp_path
 
 
@@ -30,7 +35,7 @@ def write_page(book, code):
 
 def build(book):
     program = Path(sys.executable).with_name("jupyter-book")
-    run(program, "build", ".", "-W", "--keep-going", cwd=book, GITHUB_REPOSITORY="")
+    run(program, "build", ".", "-W", "--keep-going", cwd=book, GITHUB_REPOSITORY="", **{STRICT: ""})
     return (book / "_build/html/book/page.html").read_text("utf-8")
 
 
@@ -50,7 +55,11 @@ def test_outputs_follow_the_code_that_a_page_imports(book):
 
 @pytest.mark.parametrize(
     ("code", "complaint"),
-    [("1 / 0", "ZeroDivisionError"), ("import warnings; warnings.warn('careful')", "stderr")],
+    [
+        ("1 / 0", "ZeroDivisionError"),
+        ("import warnings; warnings.warn('careful')", "stderr"),
+        (WRONG_NUMBER, "AssertionError"),
+    ],
 )
 def test_a_cell_that_fails_or_warns_fails_the_build(book, code, complaint):
     write_page(book, code)
@@ -58,10 +67,25 @@ def test_a_cell_that_fails_or_warns_fails_the_build(book, code, complaint):
         build(book)
 
 
+def test_a_wrong_number_fails_the_notebook_tests(book):
+    write_page(book, WRONG_NUMBER)
+    shutil.copy(ROOT / "conftest.py", book)
+    command = [
+        sys.executable,
+        "-m",
+        "pytest",
+        "--nbval-lax",
+        "--nbval-current-env",
+        "book/page.ipynb",
+    ]
+    with pytest.raises(pytest.fail.Exception, match="AssertionError"):
+        run(*command, cwd=book, **{STRICT: ""})
+
+
 def test_the_launch_button_opens_this_notebook_from_the_github_remote(book):
     write_page(book, "")
     run("git", "remote", "add", "origin", "git@github.com:owner/name.git", cwd=book)
-    launch = "https://mybinder.org/v2/gh/owner/name/main?urlpath=lab/tree/book/page.ipynb"
+    launch = "https://mybinder.org/v2/gh/owner/name/edition-2?urlpath=lab/tree/book/page.ipynb"
     assert launch in build(book)
 
 

@@ -1,6 +1,6 @@
 """Finding one's way around the built site."""
 
-from checkout import PAGES
+from checkout import NOTEBOOKS, PAGES
 from playwright.sync_api import expect
 
 
@@ -18,13 +18,13 @@ def test_the_menu_leads_to_a_chapter(visit):
     expect(page.locator("article h1")).to_contain_text("2. Projections")
 
 
-def test_search_finds_a_chapter(visit):
-    page = visit("book/bibliography")
-    page.locator("button.search-button__button:visible").first.click()
-    box = page.locator("input[type=search]:visible")
-    box.fill("Schwarz")
-    box.press("Enter")
-    expect(page.locator("ul.search a[href*='01-correlation']").first).to_be_visible()
+def test_a_download_is_the_notebook_as_written(site):
+    for path in NOTEBOOKS:
+        assert (site / "_sources/book" / path.name).read_bytes() == path.read_bytes()
+
+
+def test_the_api_reference_links_to_the_source(site):
+    assert 'href="../_modules/companion/' in (site / "book/api.html").read_text("utf-8")
 
 
 def test_plotly_is_loaded_only_where_it_is_used(site):

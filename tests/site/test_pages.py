@@ -30,12 +30,25 @@ def test_links_lead_somewhere(site, name):
 
 
 @each_page
+def test_a_citation_lands_on_its_entry(site, name):
+    links = parsed(site / f"{name}.html").select("article a[href$='bibliography.html']")
+    assert [link.text for link in links if "bibliography" not in link.text.lower()] == []
+
+
+@each_page
+def test_no_output_is_an_empty_box(site, name):
+    boxes = parsed(site / f"{name}.html").select(".cell_output pre")
+    assert all(box.text.strip() for box in boxes)
+
+
+@each_page
 def test_page_reads_well(visit, name):
     """The checks share one visit, because typesetting a chapter takes seconds."""
     page = visit(name)
     check_sliders(page)
     check_folds(page)
     check_mathematics(page)
+    check_formulas_fit(page)
     check_images(page)
     check_width(page)
     check_accessibility(page)
@@ -50,6 +63,8 @@ def check_sliders(page):
         expect(headings).not_to_have_text(words)
         assert drawn_data(figure) != picture
         assert figure.locator(".no-webgl").count() == 0
+        header = page.locator(".bd-header-article").bounding_box()["height"]
+        assert figure.bounding_box()["height"] + header <= page.viewport_size["height"]
 
 
 def drawn_data(figure):
@@ -58,6 +73,7 @@ def drawn_data(figure):
 
 def check_folds(page):
     """Unfold every solution and cell, which also exposes them to the later checks."""
+    assert page.get_by_label("Toggle hidden content").count() == 0
     for solution in page.locator("div.solution").all():
         assert "toggle-hidden" in solution.get_attribute("class")
     if page.locator("div.solution").count():
@@ -88,6 +104,26 @@ def check_mathematics(page):
         }"""
     )
     assert re.findall(r".*(?:\$\$|\$[^$\s]+\$|\\[a-zA-Z]{2,}|:::).*", text) == []
+
+
+def check_formulas_fit(page):
+    """An inline formula shows whole, and a displayed one does or else says that it scrolls."""
+    cut_off = page.locator("article span.math mjx-math").evaluate_all(
+        """all => all.filter(formula => {
+            const {right} = formula.getBoundingClientRect();
+            let box = formula.parentElement;
+            while (getComputedStyle(box).overflowX == "visible" && !box.matches("p, article"))
+                box = box.parentElement;
+            return right > box.getBoundingClientRect().right + 1;
+        }).map(formula => formula.parentElement.textContent)"""
+    )
+    assert cut_off == []
+    unmarked = page.locator("article div.math mjx-container").evaluate_all(
+        """all => all.filter(box => box.scrollWidth > box.clientWidth + 1
+            && !getComputedStyle(box.parentElement, "::after").content.includes("scroll")
+        ).map(box => box.textContent)"""
+    )
+    assert unmarked == []
 
 
 def check_images(page):

@@ -3,7 +3,7 @@
 from sphinx.application import Sphinx
 from sphinx.util.typing import ExtensionMetadata
 
-from . import cells, execution, freshness, labels, punctuation, repository, scripts
+from . import cells, execution, formulas, freshness, labels, repository, scripts, search
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
@@ -17,8 +17,10 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.connect("doctree-read", cells.name_folds)
     app.connect("doctree-read", labels.register)
     app.connect("doctree-read", labels.cite)
-    app.connect("doctree-resolved", punctuation.attach)
+    app.connect("doctree-resolved", formulas.wrap)
     app.connect("html-page-context", scripts.drop_thebe)
     app.connect("html-page-context", scripts.add_plotly)
+    app.connect("html-page-context", cells.let_folds_speak)
+    app.connect("build-finished", search.write_index)
     app.connect("build-finished", freshness.finish)
     return {"parallel_read_safe": True, "parallel_write_safe": True}

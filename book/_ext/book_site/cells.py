@@ -2,6 +2,7 @@
 
 import json
 from pathlib import Path
+from typing import Any
 
 from docutils import nodes
 from sphinx.application import Sphinx
@@ -34,6 +35,14 @@ def name_folds(app: Sphinx, doctree: nodes.document) -> None:
         if cell.get("hide_mode"):
             contents = _contents(cell)
             cell["prompt_show"], cell["prompt_hide"] = f"Show {contents}", f"Hide {contents}"
+
+
+def let_folds_speak(
+    app: Sphinx, page: str, template: str, context: dict[str, Any], doctree: nodes.document | None
+) -> None:
+    """Drop the one label that MyST-NB gives every fold, so that a screen reader says its prompt."""
+    if "body" in context:
+        context["body"] = context["body"].replace(' aria-label="Toggle hidden content"', "")
 
 
 def _contents(cell: nodes.container) -> str:
