@@ -8,7 +8,7 @@ import numpy as np
 
 from companion._design import Design
 from companion._solvers.rank import ColumnRank
-from companion._types import Array
+from companion._types import Array, Indices
 
 
 def inflation_factors(design: Design, basis: ColumnRank) -> Array:
@@ -19,12 +19,16 @@ def inflation_factors(design: Design, basis: ColumnRank) -> Array:
         factors = np.array([factors[term.columns].max() for term in predictors])
     for k, term in enumerate(predictors):
         if term.width > 1 and np.isfinite(factors[k]):
-            own = (term.columns.start <= basis.independent) & (
-                basis.independent < term.columns.stop
-            )
-            roots = (
-                np.linalg.qr(part, mode="r") for part in (basis.root[:, own], basis.inverse[own].T)
-            )
             with np.errstate(over="ignore"):
-                factors[k] = np.exp(2 * sum(np.linalg.slogdet(root).logabsdet for root in roots))
+                factors[k] = block_inflations(basis, term.columns.start + term.positions).prod()
     return np.maximum(factors, 1)
+
+
+def block_inflations(basis: ColumnRank, columns: Indices) -> Array:
+    """The VIFs of the blends of a block's columns whose estimates are uncorrelated.
+
+    They are the eigenvalues of ``G_JJ·(G⁻¹)_JJ``, so their product is the generalised factor.
+    """
+    own = np.isin(basis.independent, columns)
+    product = np.linalg.qr(basis.root[:, own], mode="r") @ basis.inverse[own]
+    return np.maximum(np.linalg.svdvals(product) ** 2, 1)

@@ -27,6 +27,9 @@ class Fit(NamedTuple):
     errors: str  # its own kind of standard errors, in statsmodels' words
     covariance: Array  # of its weights, less the intercept
     df: float
+    units: float  # the independent pieces behind that covariance
+    dispersion: float
+    counted: bool  # whether a row stands for several observations
 
 
 def is_fitted_model(X: Any) -> bool:
@@ -69,7 +72,10 @@ def read_fitted(result: Any, groups: Any) -> tuple[Table, Fit]:
     df = getattr(result, "df_resid_inference", result.df_resid) if result.use_t else np.inf
     covariance = np.asarray(result.cov_params())[np.ix_(kept, kept)]
     table = pair_rows(X, predictors, response, sample_weight, groups)
-    return table, Fit(family, result.cov_type, covariance, float(df))
+    units = float(np.min(getattr(result, "n_groups", result.df_resid + 1))) - 1
+    counted = bool(np.any(getattr(model, "freq_weights", 1) != 1))
+    dispersion = float(result.scale)
+    return table, Fit(family, result.cov_type, covariance, df, units, dispersion, counted)
 
 
 def _predictors(model: Any, kept: Indices, data: pd.DataFrame | None) -> list[Predictor]:

@@ -183,6 +183,11 @@ def _paired(X: Numbers, predictors: Any, extras: Extras, rows: Numbers, complete
         extras[key].array[complete] if key in extras else None
         for key in ("y", "sample_weight", "groups")
     )
+    if y is not None and y.min() == y.max() and extras["y"].nunique() > 1:
+        raise ValueError(
+            f"y is {y[0]:g} in all {len(y):,} complete rows: every other value was dropped with a "
+            "row that has a missing value. Leave out the columns with gaps, or fill them in."
+        )
     return pair_rows(X._replace(labels=labels), predictors, y, sample_weight, groups)
 
 

@@ -1,54 +1,57 @@
-"""The numbers behind a diagnosis: the fit, the rank, and each predictor's inflation."""
+"""The numbers behind a diagnosis: the fit, the rank, the noise and the exact dependencies."""
 
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
-from scipy import special
 
-from companion._design.summaries import column_squares
-from companion._solvers.directions import Directions, directions
-from companion._solvers.least_squares import least_squares
+from companion._solvers.least_squares import LeastSquares, least_squares
 from companion._solvers.rank import column_rank
-from companion._solvers.stepwise import INFLATED
+from companion._tables.fitted import Fit
 from companion._types import Array, Mask
-from companion._validation import check_level
+from companion._warnings import takes_intercept
+from companion.diagnosis._directions import Directions, directions
 from companion.diagnosis._exact_dependencies import Circuits, find_circuits
-from companion.diagnosis._table import Table
+from companion.diagnosis._problem import Problem
+from companion.diagnosis._weights import Weights
+from companion.inference import LeastSquaresEstimate, Noise, assess_noise
+from companion.inference._least_squares import Bread, Meat
 
-#: The verdicts, worst first.
-VERDICTS = (
-    "constant",
-    "not identifiable",
-    "imprecise",
-    "inflated",
-    "inflated but precise",
-    "not inflated",
-)
-LEVEL = 0.95
-#: A weight is precise if its margin is under half of its size, or under a tenth of a standard
-#: deviation of y per standard deviation of its column.
-_OF_ITSELF, _OF_Y = 0.5, 0.1
+#: statsmodels' kinds of standard errors, by the start of their names.
+_KINDS = {"hc": "robust", "cluster": "clustered", "hac": "serial"}
 
 
 class Analysis:
     """Least squares on a table, with or without a target."""
 
-    def __init__(self, table: Table) -> None:
-        self.table, self.design = table, table.design
-        design = self.design
+    def __init__(self, problem: Problem, errors: str) -> None:
+        self.problem, self.layout = problem, problem.layout
+        self.design = design = problem.design
         self.fit = least_squares(design) if design.k else None
         self.basis = column_rank(design) if self.fit is None else self.fit.basis
-        self.df = design.n - 1 - len(self.basis.independent)
-        self.sigma = (
-            np.nan if self.fit is None or not self.df else (self.fit.rss[0] / self.df) ** 0.5
-        )
         self.constant: Mask = np.zeros(design.p, dtype=bool)
         self.constant[self.basis.dependent] = ~self.basis.recipes.any(axis=0)
         self.norms: Array = np.where(self.constant, 1, design.factor.norms)
         self.means: Array = design.factor.x_mean
         #: Whether the rows are too few for the columns that vary to be independent.
         self.wide = bool((~self.constant).sum() >= design.n)
+
+        within, self.noise = problem.within, None
+        if self.fit is None:
+            bread = Bread(within, self.basis if within is design else column_rank(within))
+        else:
+            fit = self.fit if within is design else least_squares(within)
+            self.noise = _noise(problem, fit, errors)
+            bread = self.noise.estimate.bread
+        offsets = takes_intercept(within, bread.rank) if bread.rank.dependent.size else np.zeros(0)
+        estimate = None if self.noise is None else self.noise.estimate
+        self.weights = Weights(
+            self.layout, within.columns, design.n, self.wide, self.norms, offsets, bread, estimate
+        )
+
+    @cached_property
+    def alphabetical(self) -> np.ndarray:
+        """The rank of each column's name, which breaks ties whatever the columns' order."""
+        return np.argsort(np.argsort([str(label) for label in self.layout.labels], kind="stable"))
 
     @cached_property
     def circuits(self) -> Circuits:
@@ -58,16 +61,14 @@ class Analysis:
             return Circuits(
                 [], [np.flatnonzero(~basis.identified & ~self.constant)], basis.dependent
             )
-        by_name = np.argsort(np.argsort([str(name) for name in design.columns.names]))
-        return find_circuits(design, basis, self.norms, self.table.owner, by_name)
+        return find_circuits(design, basis, self.norms, self.layout.owner, self.alphabetical)
 
     @cached_property
     def directions(self) -> Directions:
         """The columns that remain when one is left out of each exact dependency."""
         redundant = self.circuits.redundant
         kept = np.setdiff1d(np.flatnonzero(~self.constant), redundant)
-        spare = redundant[:0] if self.wide else redundant
-        return directions(self.basis, self.norms, self.table.owner, kept, spare)
+        return directions(self.design, self.basis, self.norms, self.layout.owner, kept, redundant)
 
     @cached_property
     def spread(self) -> float:
@@ -76,52 +77,33 @@ class Analysis:
         level = float(np.linalg.norm(self.design.factor.y_mean)) * self.design.n**0.5
         return length if length > 1e-14 * level else 0.0
 
-    def margin(self, length: Array | float, level: float = LEVEL) -> Array:
-        """Half the width of the interval of an estimate whose standard error is σ·length."""
-        return special.stdtrit(self.df, (1 + check_level(level)) / 2) * self.sigma * length
 
-    def weights(self) -> pd.DataFrame:
-        """A row per column of the design, with NaN where the weight is not identified."""
-        known = np.where(self.basis.identified, 1, np.nan)
-        estimate = known * (np.nan if self.fit is None else self.fit.coef[:, 0])
-        length = known * np.sqrt(self.basis.variances)
-        margin = self.margin(length)
-        columns = {
-            "estimate": estimate,
-            "stderr": self.sigma * length,
-            "lower": estimate - margin,
-            "upper": estimate + margin,
-        }
-        return pd.DataFrame(columns, pd.Index(self.design.columns.names, tupleize_cols=False))
+def _noise(problem: Problem, fit: LeastSquares, errors: str) -> Noise:
+    """The noise model. Left to choose, it keeps any that a fitted model was given."""
+    design, given = problem.within, problem.model.fit
+    if given is None:
+        return assess_noise(design, fit, errors)
+    dispersion = given.dispersion / problem.weight_unit if given.family else None
+    if errors != "auto" or design.groups is not None:
+        return assess_noise(design, fit, errors, dispersion=dispersion)
+    if given.errors == "nonrobust" and not given.counted:
+        return assess_noise(design, fit, errors, dispersion=dispersion)
+    noise = assess_noise(design, fit, "classical", dispersion=dispersion)
+    if given.errors == "nonrobust":
+        return noise._replace(reason="The model's own errors are kept, as its rows have counts.")
+    kinds = [kind for start, kind in _KINDS.items() if given.errors.lower().startswith(start)]
+    return noise._replace(
+        estimate=_with_covariance(noise.estimate, given),
+        kind=kinds[0] if kinds else given.errors,
+        reason=f"The model's own errors are kept: it was fitted with cov_type={given.errors!r}.",
+    )
 
-    def predictors(self) -> pd.DataFrame:
-        """A row per predictor: its inflation, its verdict, and its weight if it has just one."""
-        owner, sizes, turned = self.table.owner, self.table.sizes, self.directions
-        holder, vifs = (
-            owner[turned.columns[: len(turned.inverse)]],
-            column_squares(turned.inverse.T),
-        )
 
-        def any_of(marked: Mask, holder: np.ndarray) -> Mask:
-            return np.bincount(holder[marked], minlength=len(sizes)) > 0
-
-        lost, inflated = any_of(~self.basis.identified, owner), vifs >= INFLATED
-        logs = np.bincount(holder, np.log(np.maximum(vifs, 1)), minlength=len(sizes))
-        logs = np.where(lost, np.inf, logs)
-        margin, size = self.margin(np.sqrt(vifs)), abs(turned.inverse @ turned.target).sum(axis=1)
-        precise = (margin <= _OF_ITSELF * size) | (margin <= _OF_Y * self.spread)
-        judged = bool(self.spread)
-        cases = [
-            ~any_of(~self.constant, owner),
-            lost,
-            any_of(inflated & ~precise, holder) & judged,
-            any_of(inflated, holder) & (not judged),
-            any_of(inflated, holder),
-        ]
-        with np.errstate(over="ignore"):
-            columns = {"df": sizes, "vif": np.exp(logs), "se_factor": np.exp(logs / (2 * sizes))}
-        if self.fit is not None:
-            first = self.weights().iloc[np.cumsum(sizes) - sizes]
-            columns |= {key: np.where(sizes == 1, first[key], np.nan) for key in first}
-        columns["verdict"] = np.select(cases, VERDICTS[:-1], VERDICTS[-1])
-        return pd.DataFrame(columns, pd.Index(self.table.names, tupleize_cols=False))
+def _with_covariance(estimate: LeastSquaresEstimate, given: Fit) -> LeastSquaresEstimate:
+    """A covariance V of the weights is the sandwich whose meat is ``RVRᵀ``."""
+    root = estimate.bread.rank.full_root()
+    matrix = np.pad(root @ given.covariance @ root.T, (1, 0))
+    meat = Meat(matrix, np.full(len(estimate.coef) + 1, given.df), given.units)
+    return LeastSquaresEstimate(
+        estimate.coef, estimate.intercept, estimate.bread, estimate.sigma, estimate.df_resid, meat
+    )

@@ -4,27 +4,25 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
-from companion._warnings import takes_intercept
-from companion.diagnosis._analysis import Analysis
+from companion.diagnosis._weights import Weights
 
 
-def variance_proportions(analysis: Analysis, center: bool) -> pd.DataFrame:
+def variance_proportions(weights: Weights, center: bool) -> pd.DataFrame:
     """``(vⱼₖ/sₖ)²`` as a share of its sum over k, indexed by ``s₁/sₖ``, for unit columns.
 
     Each exact dependency adds a row of infinite index, and those rows hold all the variance of
     the weights that are not identified. A wide table has one such row for them all.
     """
-    design, basis = analysis.design, analysis.basis
-    root, names, lost = basis.full_root(), list(design.columns.names), ~basis.identified
+    basis, offset = weights.bread.rank, weights.offsets
+    root, names, lost = basis.full_root(), list(weights.columns.names), ~basis.identified
     null = lost[None, :].astype(float)
-    if not analysis.wide:
-        null = np.zeros((len(basis.dependent), design.p))
+    if not weights.wide:
+        null = np.zeros((len(basis.dependent), weights.p))
         null[:, basis.independent] = basis.recipes.T
         null[np.arange(len(null)), basis.dependent] = 1
     if not center:
-        offset = takes_intercept(design, basis) if lost.any() else np.zeros(0)
-        null = np.column_stack([[offset.any()] if analysis.wide else offset, null])
-        top = design.n**0.5 * np.r_[1, analysis.means]
+        null = np.column_stack([[offset.any()] if weights.wide else offset, null])
+        top = weights.n**0.5 * np.r_[1, weights.bread.mean]
         root = np.vstack([top, np.column_stack([np.zeros(len(root)), root])])
         names = ["(intercept)", *names]
     lengths = np.linalg.norm(root, axis=0)

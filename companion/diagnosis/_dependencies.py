@@ -1,20 +1,23 @@
 """Gather a table's dependencies, exact ones first, in terms of the user's predictors."""
 
 from collections.abc import Hashable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
+import pandas as pd
 
 from companion._types import Indices
 from companion._validation import listed
 from companion.diagnosis._analysis import Analysis
+from companion.diagnosis._consequences import Consequences
 from companion.diagnosis._equations import Equation, exact_equation, near_equation, write
 from companion.diagnosis._near_dependencies import find_near
 from companion.diagnosis._remedies import Adviser
-from companion.diagnosis._words import count, number
+from companion.diagnosis._words import count, number, printable
+from companion.inference import FTest
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Dependency:
     """Predictors of which one is, exactly or nearly, a combination of the others and a constant.
 
@@ -34,7 +37,11 @@ class Dependency:
         The cause: "constant", "duplicate", "sum", "shares", "dummies", "nested", "levels",
         "powers", "product", "pair", "combination", "crowd" or "wide".
     remedy : str
-        What to do about it.
+        What it means for the weights, and what to do about it. A column is only to be dropped if
+        it repeats others by definition.
+    test : FTest or None
+        The joint test that none of these predictors matters; None without y, or if the data
+        allow no test.
 
     Examples
     --------
@@ -50,29 +57,42 @@ class Dependency:
     r_squared: float
     kind: str
     remedy: str
+    test: FTest | None = field(default=None, compare=False)
 
     def __str__(self) -> str:
-        return self.equation
+        return printable(self.equation)
+
+    def __repr__(self) -> str:
+        return printable(f"Dependency({self.equation!r}, kind={self.kind!r})")
 
 
-def find_dependencies(analysis: Analysis) -> list[Dependency]:
+def find_dependencies(analysis: Analysis, rows: pd.DataFrame) -> list[Dependency]:
     """Every dependency once: the exact ones, then the near ones from the tightest down.
 
-    Those that are ``repeated`` come last.
+    Those that are ``repeated`` come last. ``rows`` holds the predictors' verdicts.
     """
-    adviser, circuits = Adviser(analysis), analysis.circuits
+    adviser, circuits = Adviser(analysis, Consequences(analysis, rows)), analysis.circuits
     exact = [exact_equation(analysis, combination) for combination in circuits.combinations]
-    found = [_crowd(adviser, columns, exact=True) for columns in circuits.crowds]
+    found = [_exact_crowd(adviser, columns) for columns in circuits.crowds]
     found += _from_equations(adviser, sorted(exact, key=lambda equation: equation.columns[-1]))
     if not analysis.wide:
-        turned = analysis.directions
-        sets, crowds = find_near(turned, analysis.design.n, list(_identities(analysis, exact)))
-        near = [near_equation(analysis, places) for places in sets]
-        found += [_crowd(adviser, turned.columns[places], exact=False) for places in crowds]
-        found += _from_equations(adviser, sorted(near, key=lambda equation: equation.unexplained))
+        found += _near(adviser, exact)
         found += _constants(analysis)
     repeats = repeated(found)
     return sorted(found, key=lambda one: (not one.exact, one in repeats))
+
+
+def _near(adviser: Adviser, exact: list[Equation]) -> Iterator[Dependency]:
+    analysis = adviser.analysis
+    if analysis.constant.all():
+        return
+    turned = analysis.directions
+    identities, rank = list(_identities(analysis, exact)), analysis.alphabetical[turned.columns]
+    sets, crowds = find_near(turned, analysis.design.n, identities, rank)
+    for members, leaders in crowds:
+        yield _near_crowd(adviser, turned.columns[members], turned.columns[leaders])
+    near = [near_equation(analysis, places) for places in sets]
+    yield from _from_equations(adviser, sorted(near, key=lambda equation: equation.unexplained))
 
 
 def repeated(dependencies: list[Dependency]) -> set[Dependency]:
@@ -87,16 +107,16 @@ def repeated(dependencies: list[Dependency]) -> set[Dependency]:
 
 
 def _names(analysis: Analysis, columns: Indices) -> tuple[Hashable, ...]:
-    return tuple(analysis.table.names[j] for j in np.unique(analysis.table.owner[columns]))
+    return tuple(analysis.layout.names[j] for j in np.unique(analysis.layout.owner[columns]))
 
 
 def _identities(analysis: Analysis, exact: list[Equation]) -> Iterator[tuple[int, list[int]]]:
     """Each left-out number that is a combination of kept ones, by place among the directions."""
-    turned, table = analysis.directions, analysis.table
+    turned, layout = analysis.directions, analysis.layout
     place = {column: k for k, column in enumerate(turned.columns.tolist())}
     for equation in exact:
         *parts, total = sorted(place[column] for column in equation.columns.tolist())
-        numbers = (table.sizes[table.owner[equation.columns]] == 1).all()
+        numbers = (layout.sizes[layout.owner[equation.columns]] == 1).all()
         if numbers and parts[-1] < len(turned.inverse) <= total:
             yield total, parts
 
@@ -110,41 +130,49 @@ def _from_equations(adviser: Adviser, equations: list[Equation]) -> Iterator[Dep
         kind, remedy = adviser.on_equation(first, 1 + len(others))
         text = write(analysis, first)
         if kind == "nested" and others:
-            owners = analysis.table.owner[first.columns]
-            subject = analysis.table.names[owners[first.subject]]
+            owners = analysis.layout.owner[first.columns]
+            subject = analysis.layout.names[owners[first.subject]]
             text = f"{subject} = f({names[names[0] == subject]})"
-        yield Dependency(names, first.exact, text, 1 - first.unexplained, kind, remedy)
+        test = adviser.consequences.test(first.columns)
+        yield Dependency(names, first.exact, text, 1 - first.unexplained, kind, remedy, test)
 
 
 def _constants(analysis: Analysis) -> Iterator[Dependency]:
-    table = analysis.table
+    layout = analysis.layout
     for column in np.flatnonzero(analysis.constant).tolist():
-        name, levels = table.label(column), table.levels.get(int(table.owner[column]))
-        value = listed(levels) if levels else number(analysis.means[column], 6, trim=True)
+        name, levels = layout.labels[column], layout.predictors[layout.owner[column]].levels
+        value = listed(levels) if len(levels) == 1 else number(analysis.means[column], 6, trim=True)
         remedy = "It never varies, and the model already has an intercept. Drop it."
-        yield Dependency((name,), True, f"{name} = {value}", 1.0, "constant", remedy)
+        if layout.sizes[layout.owner[column]] > 1:
+            remedy = "No row has this combination, so it has no weight. Merge it with another."
+        yield Dependency((layout.name(column),), True, f"{name} = {value}", 1.0, "constant", remedy)
 
 
-def _crowd(adviser: Adviser, columns: Indices, exact: bool) -> Dependency:
-    analysis = adviser.analysis
-    names, design = _names(analysis, columns), analysis.design
-    these = f"{count(len(columns), 'column')} ({listed(names, most=8 if len(names) <= 8 else 4)})"
+def _these(analysis: Analysis, columns: Indices) -> str:
+    names = _names(analysis, columns)
+    return f"{count(len(names), 'predictor')} ({listed(names, most=8 if len(names) <= 8 else 4)})"
+
+
+def _exact_crowd(adviser: Adviser, columns: Indices) -> Dependency:
+    analysis, design = adviser.analysis, adviser.analysis.design
     if analysis.wide:
         text = (
             f"More weights than rows: {count(design.n, 'row')} cannot determine "
             f"{count(design.p, 'weight')} and an intercept"
         )
-    elif exact:
-        rank = int(np.isin(analysis.basis.independent, columns).sum())
-        text = f"{these} vary in only {count(rank, 'direction')}"
     else:
-        turned = analysis.directions
-        root = turned.root[:, np.isin(turned.columns, columns)]
-        shares = np.cumsum(np.linalg.eigvalsh(root.T @ root)[::-1]) / len(columns)
-        needed = int(np.searchsorted(shares, 0.95)) + 1
-        share = np.floor(1000 * shares[needed - 1]) / 10
-        text = f"{these} move together: {share:g}% of their variance lies in "
-        text += count(needed, "direction")
-    return Dependency(
-        names, exact, text, 1.0 if exact else np.nan, *adviser.on_crowd(columns, exact)
-    )
+        rank = int(np.isin(analysis.basis.independent, columns).sum())
+        text = f"{_these(analysis, columns)} vary in only {count(rank, 'direction')}"
+    test = None if analysis.wide else adviser.consequences.test(columns)
+    return Dependency(_names(analysis, columns), True, text, 1.0, *adviser.on_crowd(columns), test)
+
+
+def _near_crowd(adviser: Adviser, columns: Indices, leaders: Indices) -> Dependency:
+    analysis = adviser.analysis
+    names, few = _names(analysis, columns), _names(analysis, leaders)
+    text = f"{_these(analysis, columns)} move together"
+    if len(names) == len(columns):
+        explain = f"{listed(few)} explains" if len(few) == 1 else f"{len(few):,} of them explain"
+        text += f": {explain} at least 90% of each of the rest"
+    advice, test = adviser.on_crowd(columns, int(leaders[0])), adviser.consequences.test(columns)
+    return Dependency(names, False, text, np.nan, *advice, test)

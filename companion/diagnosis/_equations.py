@@ -5,10 +5,10 @@ from typing import NamedTuple
 import numpy as np
 
 from companion._design.summaries import column_squares
-from companion._solvers.stepwise import INFLATED
 from companion._tables.coding import level_label
 from companion._types import Array, Indices
 from companion.diagnosis._analysis import Analysis
+from companion.diagnosis._stepwise import INFLATED
 from companion.diagnosis._words import number, signed_sum
 
 Terms = list[tuple[float | None, str]]
@@ -75,7 +75,7 @@ def near_equation(analysis: Analysis, places: list[int]) -> Equation:
 
 def _subject(analysis: Analysis, columns: Indices, loadings: Array, allowed: np.ndarray) -> int:
     """The place to solve for: a number before a factor, a total before its parts, else the last."""
-    sizes = analysis.table.sizes[analysis.table.owner[columns]]
+    sizes = analysis.layout.sizes[analysis.layout.owner[columns]]
     signs = np.sign(loadings)
     alone = (signs[:, None] == signs).sum(axis=1) == 1
     weight = (abs(loadings) / abs(loadings).max()).round(3) * (len(columns) > 2)
@@ -83,11 +83,11 @@ def _subject(analysis: Analysis, columns: Indices, loadings: Array, allowed: np.
 
 
 def write(analysis: Analysis, equation: Equation) -> str:
-    """The equation as text. ``f(a)`` stands for a number for each level of the factor a."""
-    table, exact = analysis.table, equation.exact
-    owners, sign = table.owner[equation.columns], "=" if equation.exact else "≈"
-    if equation.is_total and (table.sizes[owners] == 1).all():
-        parts: Terms = [(None, str(table.label(j))) for j in equation.columns]
+    """The equation as text. ``f(a)`` stands for a combination of the columns that code a."""
+    layout, exact = analysis.layout, equation.exact
+    owners, sign = layout.owner[equation.columns], "=" if equation.exact else "≈"
+    if equation.is_total and (layout.sizes[owners] == 1).all():
+        parts: Terms = [(None, str(layout.labels[j])) for j in equation.columns]
         total = analysis.means[equation.columns].sum()
         return f"{signed_sum(parts, exact)} {sign} {number(total, 6 if exact else 3, trim=exact)}"
 
@@ -98,12 +98,12 @@ def write(analysis: Analysis, equation: Equation) -> str:
             equation.columns[owners == predictor],
             equation.weights[owners == predictor],
         )
-        if table.sizes[predictor] == 1:
-            sides[predictor] = [(weights[0], str(table.label(columns[0])))]
+        if layout.sizes[predictor] == 1:
+            sides[predictor] = [(weights[0], str(layout.labels[columns[0]]))]
         elif exact and (short := _few_levels(analysis, predictor, columns, weights)):
             sides[predictor], constant = short[0], constant - short[1]
         else:
-            sides[predictor] = [(None, f"f({table.names[predictor]})")]
+            sides[predictor] = [(None, f"f({layout.names[predictor]})")]
     left = sides.pop(int(owners[equation.subject]))
     flip = -1 if (left[0][0] or 1) < 0 else 1
     right = [(c and -flip * c, name) for terms in sides.values() for c, name in terms]
@@ -121,13 +121,16 @@ def _few_levels(
     analysis: Analysis, predictor: int, columns: Indices, weights: Array
 ) -> tuple[Terms, float] | None:
     """A factor's part in an exact equation as one or two dummies and a constant, if it can be."""
-    table = analysis.table
-    levels = table.levels[predictor]
+    layout = analysis.layout
+    if not (levels := layout.predictors[predictor].levels):
+        return None
     values = np.zeros(len(levels))
-    values[1 + columns - np.searchsorted(table.owner, predictor)] = weights
+    values[1 + columns - layout.starts[predictor]] = weights
     usual = np.sort(values)[len(values) // 2]
     unusual = np.flatnonzero(abs(values - usual) > 1e-6 * abs(values).max())
     if len(unusual) > min(2, len(levels) - 2):
         return None
-    name = table.names[predictor]
-    return [(values[k] - usual, level_label(name, levels[k])) for k in unusual], float(usual)
+    name = layout.names[predictor]
+    return [(values[k] - usual, level_label(name, levels[k])) for k in unusual.tolist()], float(
+        usual
+    )

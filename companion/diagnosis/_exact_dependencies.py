@@ -32,6 +32,10 @@ class Circuits(NamedTuple):
 
 def components(links: sparse.sparray | np.ndarray) -> list[Indices]:
     """The sets of two or more vertices that a square matrix of links connects."""
+    if isinstance(links, np.ndarray) and len(links) > 1:
+        reached = links[0] | links[:, 0]
+        if (reached | links[reached].any(axis=0)).all():  # in a crowd, two steps reach everything
+            return [np.arange(len(links))]
     labels = connected_components(sparse.csr_array(links), directed=False)[1]
     return [np.flatnonzero(labels == label) for label in np.flatnonzero(np.bincount(labels) > 1)]
 

@@ -1,134 +1,109 @@
 """Near dependencies, each with only the columns that take part in it.
 
-Small singular vectors span the near dependencies, but each is a mixture of them. So instead every
-inflated column is regressed on as few others as it needs, and the shortest of these equations
-are kept, as long as each says something new. One column per equation is then set aside, and
-the search is repeated on the rest, to find the looser dependencies that tight ones had hidden.
+A near dependency is a regression that explains at least 90% of one column from some others, and
+needs every one of them. Small singular vectors span these, but each is a mixture of them. So
+instead every inflated column is regressed on the others that it needs. The shortest equation is
+kept and one of its columns is set aside, until no column is inflated. As each equation holds a
+column that no later one does, none follows from the others.
 
-Where many equations overlap, as among measurements of one object, nearly every column improves
-every equation a little. The search is then run again, and keeps only the terms that matter most.
+Every choice is made by length, by tightness or by name, and so none by the order of the columns.
 """
 
-from collections.abc import Iterator
+from collections import Counter
+from typing import NamedTuple
 
 import numpy as np
+from scipy.linalg import lapack
 
 from companion._design.summaries import column_squares
-from companion._solvers.directions import Directions
-from companion._solvers.stepwise import INFLATED, Explanation, Stepwise
 from companion._types import Array, Indices, Mask
+from companion.diagnosis._directions import Directions
 from companion.diagnosis._exact_dependencies import MOST_OVERLAPPING, components
+from companion.diagnosis._stepwise import INFLATED, Explanation, Stepwise
 
-#: An equation is new if this much of its unit vector lies outside the span of those before it.
-_NEW = 0.5
-#: So many near-copies are always one crowd.
-_MANY_COPIES = 8
-#: More overlapping equations than this are a tangle.
-_MOST_UNTANGLED = 4
+#: Linked columns are a crowd if each one that is worth keeping stands for this many.
+_CROWDED = 4
 
 Identities = list[tuple[int, list[int]]]
 
 
+class Crowd(NamedTuple):
+    """Linked columns with too many dependencies to list."""
+
+    members: Indices
+    leaders: Indices  # those that explain at least 90% of each of the rest, the most typical first
+
+
 def find_near(
-    directions: Directions, n: int, identities: Identities
-) -> tuple[list[list[int]], list[Indices]]:
+    directions: Directions, n: int, identities: Identities, rank: Indices
+) -> tuple[list[list[int]], list[Crowd]]:
     """The columns of each near dependency, and the crowds that are too entangled for equations.
 
-    ``identities`` pairs a spare column with kept columns that add up to it exactly.
+    ``identities`` pairs a spare column with kept columns that add up to it exactly, and ``rank``
+    breaks ties between columns.
     """
-    inverse, r = directions.inverse, len(directions.inverse)
-    if not r or column_squares(inverse.T).max() < INFLATED:
-        return [], []
-    search = Stepwise(directions.root, n)
-    crowds = _crowds(search, inverse, _partners(search, inverse, np.arange(r), r))
-    loose = np.ones(r, dtype=bool)
+    search, inverse = Stepwise(directions.root, directions.gram, n), directions.inverse
+    crowds = [
+        Crowd(members, leaders)
+        for members in _linked(search, inverse)
+        if len(members) >= _CROWDED
+        and _is_crowd(len(members), len(leaders := _leaders(search, members, rank)))
+    ]
+    loose = np.ones(len(inverse), dtype=bool)
     for crowd in crowds:
-        loose[crowd] = False
-    found = _equations(search, inverse, loose, identities, brief=False)
-
-    tangled = _tangled(found, len(search.gram))
-    if tangled.any():
-        loose &= tangled[:r]
-        found = [columns for columns in found if not tangled[columns[0]]]
-        found += _equations(search, inverse, loose, identities, brief=True)
-    return found, crowds
+        loose[crowd.members] = False
+    return _equations(search, inverse, loose, identities, rank), crowds
 
 
-def _tangled(equations: list[list[int]], p: int) -> Mask:
-    """The columns that are linked by many overlapping equations."""
-    links, tangled = np.zeros((p, p), dtype=bool), np.zeros(p, dtype=bool)
-    for subject, *others in equations:
-        links[subject, others] = True
-    subjects = np.bincount([columns[0] for columns in equations], minlength=p)
-    for columns in components(links):
-        tangled[columns] = subjects[columns].sum() > _MOST_UNTANGLED
-    return tangled
+def _is_crowd(members: int, leaders: int) -> bool:
+    return members - leaders > MOST_OVERLAPPING or members >= _CROWDED * leaders
 
 
 def _equations(
-    search: Stepwise, inverse: Array, loose: Mask, identities: Identities, *, brief: bool
+    search: Stepwise, inverse: Array, loose: Mask, identities: Identities, rank: Indices
 ) -> list[list[int]]:
-    """The columns of each equation for the ``loose`` columns, its subject first."""
-    r, loose, found = len(inverse), loose.copy(), []
+    """The columns of each equation for the ``loose`` columns, shortest first."""
+    r, found = len(inverse), []
     pool = np.arange(len(search.gram)) < r
-    while (subjects := np.flatnonzero(loose & (column_squares(inverse.T) >= INFLATED))).size:
-        partners = _partners(search, inverse, subjects, int(pool.sum())) & pool[:r]
-        fits = [
-            search.explain(subject, np.flatnonzero(start).tolist(), pool)
-            for subject, start in zip(subjects.tolist(), partners, strict=True)
-        ]
-        tight = [fit for fit in fits if search.is_tight(fit.rss, len(fit.others))]
-        if brief:
-            tight = [search.brief(fit) for fit in tight]
-        candidates = [(_abridged(search, fit, identities), fit) for fit in tight]
-        candidates.sort(key=lambda pair: (len(pair[0]), pair[1].rss))
-        aside = []
-        for columns, pivot in _distinct(candidates, loose):
-            found.append(columns)
-            aside.append(pivot)
+    while loose.any():
+        vifs, count = column_squares(inverse.T), int(pool.sum())
+        subjects = np.flatnonzero(loose & (vifs * search.tight[count - 1] >= 1))
+        equations: dict[frozenset[int], list[Explanation]] = {}
+        for subject, start in zip(
+            subjects.tolist(), search.partners(inverse, subjects, count), strict=True
+        ):
+            fit = search.explain(subject, np.flatnonzero(start & pool[:r]).tolist(), pool)
+            if fit.rss <= search.tight[len(fit.others)]:
+                equations.setdefault(frozenset([subject, *fit.others]), []).append(fit)
+        uses, aside = Counter(j for columns in equations for j in columns), []
+        shortest = min(map(len, equations), default=0)
+        for columns in sorted(equations, key=lambda one: _order(equations[one], rank)):
+            if len(columns) == shortest and pool[list(columns)].all():
+                # The other equations stay shortest if the column set aside is one that they lack.
+                fit = min(
+                    equations[columns],
+                    key=lambda one: (uses[one.subject], _coarse(one.rss), rank[one.subject]),
+                )
+                found.append(_abridged(search, fit, identities))
+                aside.append(fit.subject)
+                pool[fit.subject] = loose[fit.subject] = False
         if not aside:
             break
         # Leaving columns out of a regression projects their rows out of the inverse.
         axes = np.linalg.qr(inverse[aside].T)[0]
         inverse = inverse - inverse @ axes @ axes.T
-        pool[aside] = loose[aside] = False
     return found
 
 
-def _partners(search: Stepwise, inverse: Array, subjects: Indices, count: int) -> Mask:
-    """For each subject, the columns that its regression on all ``count − 1`` others needs."""
-    vifs, needed = column_squares(inverse.T), search.needed[count - 1]
-    products = inverse[subjects] @ inverse.T
-    partners = products**2 > needed / (1 + needed) * vifs[subjects, None] * vifs
-    partners[np.arange(len(subjects)), subjects] = False
-    return partners
+def _order(fits: list[Explanation], rank: Indices) -> tuple[float, list[int]]:
+    """Tight equations come first."""
+    columns = [fits[0].subject, *fits[0].others]
+    return _coarse(min(fit.rss for fit in fits)), sorted(rank[columns])
 
 
-def _crowds(search: Stepwise, inverse: Array, partners: Mask) -> list[Indices]:
-    """Sets of near-copies, sets with too many dependencies, and columns with no clear partner."""
-    r, vifs = len(inverse), column_squares(inverse.T)
-    gram, left = search.gram[:r, :r], vifs >= INFLATED
-    copies, crowds = gram**2 >= 1 - 1 / INFLATED, []
-    for columns in components(copies):
-        # A few near-copies are a crowd if no combination of them is much tighter than any pair.
-        # Such a combination would inflate at least two of them.
-        alike = np.sort(vifs[columns])[-2] * (1 - (gram[np.ix_(columns, columns)] ** 2).min()) < 4
-        if len(columns) >= _MANY_COPIES or (len(columns) > 3 and alike):
-            crowds.append(columns)
-            left[columns] = False
-    for columns in components((partners | copies) & left & left[:, None]):
-        weak = np.linalg.eigvalsh(gram[np.ix_(columns, columns)]) < 1 / INFLATED
-        if weak.sum() > MOST_OVERLAPPING:
-            crowds.append(columns)
-            left[columns] = False
-    diffuse = np.flatnonzero(left & ~partners.any(axis=1) & (copies.sum(axis=1) == 1))
-    # Unrelated columns have VIFs near (n − 1)/(n − r) by chance alone.
-    chance = (search.n - 1) / (search.n - r)
-    if len(diffuse) > MOST_OVERLAPPING and np.median(vifs[diffuse]) >= INFLATED * chance:
-        axes = np.linalg.qr(search.root[:, diffuse]).Q
-        explained = column_squares(axes.T @ search.root[:, :r]) >= 1 - 1 / INFLATED
-        crowds.append(np.flatnonzero(left & explained))
-    return crowds
+def _coarse(rss: float) -> float:
+    """The logarithm to so few digits that rounding errors cannot break a tie."""
+    return round(float(np.log(max(rss, 1e-300))), 3)
 
 
 def _abridged(search: Stepwise, fit: Explanation, identities: Identities) -> list[int]:
@@ -141,22 +116,27 @@ def _abridged(search: Stepwise, fit: Explanation, identities: Identities) -> lis
     return [fit.subject, *fit.others]
 
 
-def _distinct(
-    candidates: list[tuple[list[int], Explanation]], loose: Mask
-) -> Iterator[tuple[list[int], int]]:
-    """The candidates that say something new, each with the column that weighs most in that."""
-    axes, pivots = np.zeros((len(candidates), len(loose))), list[int]()
-    for columns, fit in candidates:
-        vector, k = np.zeros(len(loose)), len(pivots)
-        vector[fit.subject], vector[fit.others] = 1, -fit.weights
-        vector *= loose / np.linalg.norm(vector * loose)
-        support = np.flatnonzero(vector)
-        new = vector - (axes[:k, support] @ vector[support]) @ axes[:k]
-        if (length := np.linalg.norm(new)) < _NEW:
-            continue
-        axes[k] = new / length
-        weight = abs(new * vector)
-        weight[pivots] = 0
-        if weight.any():
-            pivots.append(int(weight.argmax()))
-            yield columns, pivots[-1]
+def _linked(search: Stepwise, inverse: Array) -> list[Indices]:
+    """Sets of inflated columns, in which each is joined to those that its regression needs.
+
+    A column with many stand-ins needs none of them in particular. It is joined to all those that
+    explain at least half as much of it as the best does.
+    """
+    inflated = np.flatnonzero(column_squares(inverse.T) >= INFLATED)
+    links = search.partners(inverse, inflated, len(inverse))
+    vague = ~links.any(axis=1)
+    shares = search.gram[inflated[vague], : len(inverse)] ** 2
+    shares[np.arange(len(shares)), inflated[vague]] = 0
+    links[vague] = shares >= shares.max(axis=1, keepdims=True, initial=0) / 2
+    return [inflated[members] for members in components(links.take(inflated, axis=1))]
+
+
+def _leaders(search: Stepwise, members: Indices, rank: Indices) -> Indices:
+    """From the most typical column on, add the least explained until the rest are inflated."""
+    gram = search.gram.take(members, axis=0).take(members, axis=1)
+    first = np.lexsort((rank[members], -column_squares(gram).round(6)))[0]
+    gram[first, first] += 1e-6
+    # That is the order of a pivoted Cholesky factorisation, for which SciPy has no other name.
+    root, order, steps, _ = lapack.dpstrf(gram.T, search.tight[len(members)], overwrite_a=True)
+    explained = root.diagonal()[:steps] ** 2 <= search.tight[:steps]
+    return members[order[: np.append(explained, True).argmax()] - 1]

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from companion._solvers.stepwise import INFLATED
 from companion._tables.missing import tally
 from companion._validation import listed
 from companion.diagnosis._analysis import Analysis
 from companion.diagnosis._dependencies import Dependency
+from companion.diagnosis._stepwise import INFLATED
 from companion.diagnosis._words import count, number
 
 #: A leak is suspected if one column, or all together, leave less than this share of y's variance.
@@ -18,42 +18,102 @@ _FEWEST_SPARE_ROWS = 5
 
 
 def alerts(analysis: Analysis) -> Iterator[str]:
-    """What changes the meaning of the whole report: lost rows, or a target that is no target."""
-    table, design, basis = analysis.table, analysis.design, analysis.basis
-    if table.dropped:
+    """What changes the meaning of the whole report: lost rows, or a doubtful target or fit."""
+    model = analysis.problem.model
+    if model.dropped:
         yield (
-            f"Dropped {table.dropped:,} of {design.n + table.dropped:,} rows for missing values: "
-            f"{tally(table.missing)}."
+            f"Dropped {model.dropped:,} of {analysis.design.rows + model.dropped:,} rows for "
+            f"missing values: {tally(model.missing)}."
         )
-    if analysis.fit is None:
+    if analysis.noise is None:
         return
     if not analysis.spread:
         yield "y is constant, so there is nothing for the weights to explain."
         return
-    if design.n <= _FEWEST_SPARE_ROWS + 2:
+    if analysis.noise.drift:
+        yield (
+            "The residuals and some columns drift over the rows, as unrelated random walks do, so "
+            "a close fit is no evidence of a relation. Diagnose the changes from one row to the "
+            "next, as with .diff().dropna(), before reading any weight."
+        )
+    elif not (model.fit and model.fit.family):
+        yield from _leak(analysis)
+    yield from _deciding_row(analysis)
+
+
+def _leak(analysis: Analysis) -> Iterator[str]:
+    n, basis, estimate = analysis.design.n, analysis.basis, analysis.weights.fitted()
+    if n <= _FEWEST_SPARE_ROWS + 2:
         return
-    alone = (basis.target[:, 0] @ basis.full_root() / analysis.norms / analysis.spread) ** 2
-    together = analysis.sigma**2 * (design.n - 1) / analysis.spread**2
+    p, norms = analysis.weights.p, analysis.norms
+    alone = (basis.target[:, 0] @ basis.full_root() / norms / analysis.spread)[:p] ** 2
+    together = estimate.sigma**2 * (n - 1) / analysis.spread**2
     if alone.max() > 1 - _LEAK_ALONE:
         sources = alone > 1 - _LEAK_ALONE
-    elif analysis.df >= _FEWEST_SPARE_ROWS and together < _LEAK_TOGETHER:
-        effects = abs(analysis.fit.coef[:, 0]) * analysis.norms
-        sources = effects > 0.02 * effects.max()
+    elif estimate.df_resid >= _FEWEST_SPARE_ROWS and together < _LEAK_TOGETHER:
+        effects = abs(estimate.coef) * norms[:p]
+        sources = effects >= 0.02 * effects.max()
     else:
         return
-    names = [table.names[j] for j in np.unique(table.owner[sources])]
+    names = list(dict.fromkeys(analysis.layout.name(j) for j in np.flatnonzero(sources)))
     yield (
         f"y can be reproduced almost perfectly from {listed(names)}. Check that the target has "
         "not leaked into X: leave out any column that was computed from it."
     )
 
 
+def _deciding_row(analysis: Analysis) -> Iterator[str]:
+    assert analysis.noise is not None
+    deciding, estimate = analysis.noise.deciding, analysis.noise.estimate
+    if deciding is None or estimate.df_resid < _FEWEST_SPARE_ROWS:
+        return
+    row = listed([analysis.problem.row_name(deciding.row)])
+    name, weight = listed([analysis.layout.labels[deciding.column]]), estimate.coef[deciding.column]
+    if np.isnan(deciding.without):
+        yield f"Row {row} alone determines the weight of {name}. Check that row."
+    else:
+        yield (
+            f"Row {row} decides the weight of {name}, which is {number(weight)} with it and "
+            f"{number(deciding.without)} without. Check that row."
+        )
+
+
+def assumptions(analysis: Analysis) -> Iterator[str]:
+    """What model the figures are for, where that is not plain, and what its errors assume."""
+    model, layout = analysis.problem.model, analysis.layout
+    if model.fit and model.fit.family:
+        yield (
+            f"The model is a {model.fit.family}. Its weights are on the scale of its link, and its "
+            "rows are weighted as in its fit."
+        )
+    elif model.table.y is not None and _is_binary(model.table.y.values):
+        yield (
+            "y is 0 or 1, so this is a linear probability model: a weight is a change in "
+            "probability. For log odds, pass a logit that statsmodels has fitted."
+        )
+    if layout.absorbed is not None:
+        yield (
+            f"{listed([layout.names[-1]])} has {layout.absorbed_levels:,} levels and is absorbed: "
+            "the other weights compare rows within a level, and it has none of its own."
+        )
+    if analysis.noise is not None and analysis.spread and analysis.noise.estimate.df_resid > 0:
+        yield analysis.noise.reason
+
+
+def _is_binary(y: np.ndarray) -> bool:
+    return bool(y.min() == 0 and y.max() == 1 and ((y == 0) | (y == 1)).all())
+
+
 def notes(analysis: Analysis, rows: pd.DataFrame, dependencies: list[Dependency]) -> Iterator[str]:
     """Inflation that no equation accounts for, and how the columns were read."""
-    n, rank = analysis.design.n, len(analysis.basis.independent)
+    n, rank, estimate = (
+        analysis.design.n,
+        len(analysis.basis.independent),
+        analysis.weights.estimate,
+    )
     named = {name for dependency in dependencies for name in dependency.columns}
     inflated = rows.index[rows["verdict"].isin(["inflated", "imprecise", "inflated but precise"])]
-    if unexplained := [name for name in inflated if name not in named]:
+    if unexplained := [name for name in inflated.tolist() if name not in named]:
         yield (
             f"Inflated by several columns together, with no equation of their own: "
             f"{listed(unexplained)}."
@@ -64,6 +124,15 @@ def notes(analysis: Analysis, rows: pd.DataFrame, dependencies: list[Dependency]
             f"With {count(n, 'row')} for {count(rank, 'weight')}, even unrelated columns have "
             f"VIFs of about {number(chance, 2)} or more. Use fewer columns or more rows."
         )
-    if analysis.fit is not None and not analysis.df and not analysis.wide:
+    if estimate is not None and estimate.df_resid <= 0 and not analysis.wide:
         yield "There are as many weights as rows, so the fit is perfect and has no intervals."
-    yield from analysis.table.notes
+    elif analysis.design.groups is not None and analysis.spread:
+        untested = rows["p"].isna() & np.isfinite(rows["se_factor"])
+        if names := list(
+            rows.index[: analysis.layout.absorbed][untested.iloc[: analysis.layout.absorbed]]
+        ):
+            yield (
+                f"No test is possible for {listed(names)}: clustered errors need more groups than "
+                "weights, and say nothing about a weight that rests on one group."
+            )
+    yield from analysis.problem.model.notes

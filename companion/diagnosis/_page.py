@@ -7,17 +7,19 @@ import numpy as np
 import pandas as pd
 
 from companion._validation import listed
-from companion.diagnosis._analysis import VERDICTS, Analysis
+from companion.diagnosis._consequences import ASK_FOR_Y
 from companion.diagnosis._dependencies import Dependency, repeated
-from companion.diagnosis._remedies import TO_PREDICT
-from companion.diagnosis._words import count, interval, number
+from companion.diagnosis._problem import Layout
+from companion.diagnosis._verdicts import VERDICTS
+from companion.diagnosis._weights import Weights
+from companion.diagnosis._words import count, interval, number, p_value
 
 _MOST_FINDINGS, _MOST_ROWS, _WORST_ROWS = 12, 30, 15
 _MEANINGS = {
     "constant": "Constant",
     "not identifiable": "Not identifiable, so no amount of such data can determine their weights",
     "imprecise": "Imprecise, because other columns nearly repeat them",
-    "inflated": "Inflated, with a VIF of 10 or more (pass y to see whether it matters)",
+    "inflated": "Inflated, with a VIF of 10 or more",
     "inflated but precise": "Inflated, but still estimated precisely",
 }
 
@@ -30,11 +32,21 @@ class Finding(NamedTuple):
     remedy: str
 
 
+class Remarks(NamedTuple):
+    """What a report says besides its table and its dependencies."""
+
+    alerts: list[str]
+    assumptions: list[str]
+    notes: list[str]
+    estimated: bool  # whether there is a target that varies
+
+
 class Page(NamedTuple):
     """The parts of a report from top to bottom, as plain text."""
 
     title: str
     alerts: list[str]
+    assumptions: list[str]
     summary: list[tuple[str, str]]  # a verdict, and a sentence on the predictors that have it
     findings: list[Finding]
     more: str  # on the findings that are left out
@@ -44,33 +56,35 @@ class Page(NamedTuple):
 
 
 def lay_out(
-    analysis: Analysis,
+    weights: Weights,
     table: pd.DataFrame,
     dependencies: list[Dependency],
-    alerts: list[str],
-    remarks: list[str],
+    remarks: Remarks,
     condition: tuple[float, bool] | None,
 ) -> Page:
     """Arrange a report. ``condition`` is the largest condition index, and whether it is centred."""
-    title = f"Diagnosis of {count(len(table), 'predictor')} on {count(analysis.design.n, 'row')}"
+    title = f"Diagnosis of {count(len(table), 'predictor')} on {count(weights.n, 'row')}"
     distinct = len(dependencies) - len(repeated(dependencies))
     summary, findings = _summary(table), list(_findings(dependencies[:distinct][:_MOST_FINDINGS]))
     hidden = len(dependencies) - len(findings)
     cured = ", which the same remedies cure" if len(findings) == distinct else ""
     more = f"… and {hidden:,} more in .dependencies{cured}." if hidden else ""
 
-    shown, notes = table, list(remarks)
-    if analysis.wide:
+    shown, notes = table, list(remarks.notes)
+    if weights.wide:
         shown = table[np.isfinite(table["vif"])]
     elif len(table) > _MOST_ROWS:
         badness = table["verdict"].map(VERDICTS.index)
         shown = table.iloc[np.lexsort((-table["se_factor"], badness))[:_WORST_ROWS]]
         notes.insert(0, f"These are the worst {len(shown)} of the {len(table):,} rows of .table.")
     if len(shown):
-        notes += _key(analysis, findings, condition)
+        notes += _key(weights.layout, remarks.estimated, findings, condition)
     header = ["predictor", "verdict", "VIF", "SE ×"]
-    header += ["estimate", "95% interval"] * ("estimate" in table)
-    return Page(title, alerts, summary, findings, more, header, list(_rows(analysis, shown)), notes)
+    header += ["estimate", "95% interval"] * remarks.estimated
+    rows = list(_rows(weights.layout, shown, remarks.estimated))
+    return Page(
+        title, remarks.alerts, remarks.assumptions, summary, findings, more, header, rows, notes
+    )
 
 
 def _summary(table: pd.DataFrame) -> list[tuple[str, str]]:
@@ -81,7 +95,7 @@ def _summary(table: pd.DataFrame) -> list[tuple[str, str]]:
         if (own := verdicts == verdict).any()
     ]:
         return troubles
-    calm = "No predictor is seriously inflated by correlation with the others."
+    calm = "No predictor is seriously inflated by correlation, so none needs a remedy for it."
     if factors.max() >= 2:
         worst = listed([table.index[factors.argmax()]])
         calm += f" The worst is {worst}, with {number(factors.max(), 2)} times the standard error."
@@ -89,11 +103,15 @@ def _summary(table: pd.DataFrame) -> list[tuple[str, str]]:
 
 
 def _findings(dependencies: list[Dependency]) -> Iterator[Finding]:
-    said = False
-    for one in dependencies:
-        remedy = one.remedy.removesuffix(TO_PREDICT) if said else one.remedy
-        said |= one.remedy.endswith(TO_PREDICT)
-        yield Finding(one.equation, _strength(one), remedy)
+    """Each remedy is written out once."""
+    first: dict[str, int] = {}
+    for k, one in enumerate(dependencies, 1):
+        asked = any(remedy.endswith(ASK_FOR_Y) for remedy in first)
+        remedy = one.remedy.replace(f" {ASK_FOR_Y}", "") if asked else one.remedy
+        earlier = first.setdefault(one.remedy, k)
+        yield Finding(
+            one.equation, _strength(one), remedy if earlier == k else f"As for {earlier}."
+        )
 
 
 def _strength(dependency: Dependency) -> str:
@@ -105,30 +123,34 @@ def _strength(dependency: Dependency) -> str:
     return f"R² = {dependency.r_squared:.{1 - int(np.floor(np.log10(left)))}f}"
 
 
-def _rows(analysis: Analysis, shown: pd.DataFrame) -> Iterator[list[str]]:
-    levels = {analysis.table.names[j]: own for j, own in analysis.table.levels.items()}
+def _rows(layout: Layout, shown: pd.DataFrame, estimated: bool) -> Iterator[list[str]]:
+    predictors = {one.name: one for one in layout.predictors}
     for name, row in zip(shown.index, shown.itertuples(index=False), strict=True):
-        own = levels.get(name, [])
-        label = f"{name} ({len(own):,} levels)" if len(own) > 2 else str(name)
-        cells = [f"{name}[{own[1]}]" if len(own) == 2 else label, row.verdict]
-        cells += [number(row.vif), number(row.se_factor)]
-        if "estimate" in shown:
+        one, label = predictors[name], f"{name} ({row.df:,} columns)"
+        if row.df == 1:
+            label = str(one.labels[0])
+        elif one.levels or row.df != len(one.labels):
+            label = f"{name} ({row.df + 1:,} levels)"
+        cells = [label, row.verdict, number(row.vif), number(row.se_factor)]
+        if estimated and row.df > 1 and not np.isnan(row.p):
+            cells += [f"F = {number(row.F)}", p_value(row.p)]
+        elif estimated:
             cells += interval(row.estimate, row.lower, row.upper)
         yield cells
 
 
 def _key(
-    analysis: Analysis, findings: list[Finding], condition: tuple[float, bool] | None
+    layout: Layout, estimated: bool, findings: list[Finding], condition: tuple[float, bool] | None
 ) -> Iterator[str]:
     key = "SE × is how many times wider an interval is than if the columns were uncorrelated."
-    if analysis.table.sizes.max() > 1:
+    if layout.sizes.max() > 1:
         key += (
-            " A factor's VIF is the generalised one, which grows with its number of levels; its "
-            "verdict is that of its most inflated comparison of levels."
+            " A predictor of several columns has a generalised VIF, which grows with their number"
         )
-        key += "" if analysis.fit is None else " Its estimates are in .weights."
+        weighted = estimated and layout.sizes[: layout.absorbed].max() > 1
+        key += ", and a joint test; its estimates are in .weights." if weighted else "."
         if any("f(" in finding.equation for finding in findings):
-            key += " f(…) is one value for each level of a factor."
+            key += " f(…) is a combination of its columns: for a factor, one value for each level."
     if condition:
         form = "centred" if condition[1] else "uncentred"
         key += f" The largest condition index is {number(condition[0])} ({form})."

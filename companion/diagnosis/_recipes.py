@@ -59,6 +59,22 @@ def _factors(sample: Array, product: int, columns: Indices) -> tuple[int, int] |
     return None
 
 
+def slope_by_level(sample: Array, product: int, dummies: Indices, numbers: Indices) -> int | None:
+    """One of ``numbers`` of which ``product`` is a different multiple in each level of a factor."""
+    result, x = sample[:, product], sample[:, numbers]
+    levels = np.unique(sample[:, dummies], axis=0, return_inverse=True)[1]
+    if not result.any() or levels.max() >= len(sample) // 2:
+        return None
+    member = levels == np.arange(levels.max() + 1)[:, None]
+    squares = member @ x**2
+    slopes = member @ (x * result[:, None]) / np.where(squares > 0, squares, 1)
+    fits = abs(slopes[levels] * x - result[:, None]).max(axis=0) < _SAME * abs(result).max()
+    for j in numbers[fits].tolist():
+        if not _proportional(sample[:, j], result):
+            return j
+    return None
+
+
 def _scaled(values: Array) -> Array:
     """Columns whose largest entry has size one, unless they are zero."""
     largest = abs(values).max(axis=0)

@@ -5,6 +5,7 @@ import textwrap
 from html import escape
 
 from companion.diagnosis._page import Page
+from companion.diagnosis._words import shorten
 
 _WIDTH, _LONGEST_NAME = 88, 32
 _GLUE = "\0"  # stands for a space at which a line may not break
@@ -20,7 +21,8 @@ _TINTS = {
 
 def as_text(page: Page) -> str:
     """Paragraphs wrapped for a terminal, and a table in aligned columns."""
-    blocks = [[page.title, *(_wrap(alert, "! ") for alert in page.alerts)]]
+    blocks = [[page.title, *(_wrap(line, "") for line in page.assumptions)]]
+    blocks.append([_wrap(alert, "! ") for alert in page.alerts])
     blocks.append([_wrap(sentence, "- ") for _, sentence in page.summary])
     for k, (equation, strength, remedy) in enumerate(page.findings, 1):
         lead = f"{k}. "
@@ -30,7 +32,11 @@ def as_text(page: Page) -> str:
         blocks.append([_wrap(heading, lead).replace(_GLUE, " "), _wrap(remedy, " " * len(lead))])
     blocks.append([page.more] if page.more else [])
     if page.rows:
-        rows = [[_short(name), *cells] for name, *cells in [page.header, *page.rows]]
+        names = shorten([row[0] for row in page.rows], _LONGEST_NAME)
+        rows = [
+            page.header,
+            *([name, *row[1:]] for name, row in zip(names, page.rows, strict=True)),
+        ]
         widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
         specs = [f"{'<' if k < 2 else '>'}{width}" for k, width in enumerate(widths)]
         blocks.append(["  ".join(map(format, row, specs)).rstrip() for row in rows])
@@ -45,14 +51,10 @@ def _wrap(text: str, lead: str) -> str:
     )
 
 
-def _short(name: str) -> str:
-    name, half = " ".join(name.split()), _LONGEST_NAME // 2
-    return name if len(name) <= _LONGEST_NAME else f"{name[: half - 1]}…{name[-half:]}"
-
-
 def as_html(page: Page) -> str:
     """A self-contained fragment that takes its colours and font from the page around it."""
     parts = [_line(page.title, "font-weight:600")]
+    parts += [_line(line, "") for line in page.assumptions]
     parts += [_line(alert, _bar("not identifiable") + ";font-weight:600") for alert in page.alerts]
     parts += [_line(sentence, _bar(verdict)) for verdict, sentence in page.summary]
     items = "".join(

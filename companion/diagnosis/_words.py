@@ -1,10 +1,15 @@
 """Numbers and sums as a reader would write them."""
 
-from collections.abc import Sequence
+import sys
+from collections import defaultdict
+from collections.abc import Hashable, Sequence
 
 import numpy as np
 
+from companion.inference import FTest
+
 _MOST_TERMS = 10
+_PLAIN = {"≈": "~", "−": "-", "·": "*", "×": "x", "²": "2", "…": "...", "∞": "inf"}
 
 
 def number(value: float, digits: int = 3, *, trim: bool = False) -> str:
@@ -44,3 +49,39 @@ def signed_sum(terms: Sequence[tuple[float | None, str]], exact: bool) -> str:
 def count(amount: int, noun: str, plural: str = "") -> str:
     """``1 row``, ``1,200 rows``."""
     return f"{amount:,} {noun if amount == 1 else plural or noun + 's'}"
+
+
+def figures(test: FTest) -> str:
+    """``F = 6.52, p < 0.001``."""
+    return f"F = {number(test.statistic)}, {p_value(test.p)}"
+
+
+def p_value(p: float) -> str:
+    """``p = 0.031``, ``p < 0.001``."""
+    return "p < 0.001" if p < 0.001 else f"p = {p:.2g}"
+
+
+def shorten(names: Sequence[Hashable], longest: int) -> list[str]:
+    """Names on one line and of limited length. The cut spares what tells them apart."""
+    texts, half, third = [" ".join(str(name).split()) for name in names], longest // 2, longest // 3
+    short = [t if len(t) <= longest else f"{t[: half - 1]}…{t[-half:]}" for t in texts]
+    alike = defaultdict(list)
+    for j, cut in enumerate(short):
+        alike[cut].append(j)
+    for places in alike.values():
+        if len(different := {texts[j] for j in places}) > 1:
+            agree = [len(set(letters)) == 1 for letters in zip(*different, strict=False)]
+            start = [*agree, False].index(False) - third // 2
+            cuts = {t: f"{t[: third - 2]}…{t[start : start + 2 * third]}…" for t in different}
+            for j in places:
+                short[j] = cuts[texts[j]] if len({*cuts.values()}) == len(cuts) else texts[j]
+    return short
+
+
+def printable(text: str) -> str:
+    """The text in the characters that the console has, which on Windows may be few."""
+    encoding = getattr(sys.stdout, "encoding", None) or "utf-8"
+    for symbol, plain in _PLAIN.items():
+        if not symbol.encode(encoding, "ignore"):
+            text = text.replace(symbol, plain)
+    return text.encode(encoding, "backslashreplace").decode(encoding)

@@ -1,6 +1,6 @@
 """Which predictors are entangled with which, and what it costs each."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Sequence
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -18,13 +18,13 @@ _MARKS = {
     "inflated but precise": (COLORS["ridge"], "^"),
     "not inflated": (COLORS["data"], "o"),
 }
-_MOST_LABELS, _MOST_LINKS, _LONGEST_LABEL = 40, 12, 28
+_MOST_LABELS, _MOST_LINKS = 40, 12
 
 Links = Sequence[tuple[Sequence[int], bool]]
 
 
 def entanglement(
-    names: Sequence[Hashable], factors: Array, verdicts: np.ndarray, links: Links, ax: Axes | None
+    names: Sequence[str], factors: Array, verdicts: np.ndarray, links: Links, ax: Axes | None
 ) -> Axes:
     """A row per predictor: its dependencies on the left, and its inflation on the right.
 
@@ -79,7 +79,7 @@ def entanglement(
 
 
 def _rows(
-    names: Sequence[Hashable], factors: Array, verdicts: np.ndarray, links: Links
+    names: Sequence[str], factors: Array, verdicts: np.ndarray, links: Links
 ) -> tuple[np.ndarray, list[str]]:
     """Each predictor's row, and the rows' labels. In a long table the untroubled share a row."""
     order = dict.fromkeys(j for members, _ in links for j in members)
@@ -89,9 +89,7 @@ def _rows(
     apart = [*order, *(j for j in rest if j not in shared)]
     rows = np.full(len(names), len(apart))
     rows[apart] = np.arange(len(apart))
-    texts = [str(names[j]) for j in apart]
-    half = _LONGEST_LABEL // 2
-    labels = [literal(t if len(t) <= _LONGEST_LABEL else f"{t[:half]}…{t[-half:]}") for t in texts]
+    labels = [literal(names[j]) for j in apart]
     return rows, labels + [f"{len(shared):,} other columns"] * bool(shared)
 
 

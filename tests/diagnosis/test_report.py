@@ -16,7 +16,10 @@ def table(rng):
 
 
 def test_weights_and_contrasts_match_statsmodels(table):
-    report, peer = cp.diagnose(table, "y"), smf.ols("y ~ a + b + kind", table).fit()
+    report, peer = (
+        cp.diagnose(table, "y", errors="classical"),
+        smf.ols("y ~ a + b + kind", table).fit(),
+    )
     limits = peer.conf_int().rename(lambda name: name.replace("T.", ""))
     np.testing.assert_allclose(report.weights[["lower", "upper"]], limits.loc[report.weights.index])
     ours = report.contrast({"a": 1, "b": 2, "kind[s]": -1, "kind[p]": 1}, level=0.9)

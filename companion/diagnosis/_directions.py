@@ -9,8 +9,8 @@ from typing import NamedTuple
 
 import numpy as np
 from scipy import linalg
-from scipy.linalg import lapack
 
+from companion._design import Design
 from companion._solvers.rank import ColumnRank
 from companion._types import Array, Indices
 
@@ -21,24 +21,27 @@ class Directions(NamedTuple):
     columns: Indices  # the place of each in the design
     root: Array  # (r, r + spare) their coordinates
     inverse: Array  # (r, r) of the kept part: a row's squared length is that column's VIF
-    target: Array  # (r, k)
+    gram: Array  # (r + spare, r + spare) their correlations
 
 
 def directions(
-    basis: ColumnRank, norms: Array, owner: Indices, kept: Indices, spare: Indices
+    design: Design, basis: ColumnRank, norms: Array, owner: Indices, kept: Indices, spare: Indices
 ) -> Directions:
     """Rewrite a basis on the columns ``kept``; those with the same ``owner`` are a factor."""
     columns, r = np.r_[kept, spare], len(kept)
-    root, target = basis.full_root()[:, columns] / norms[columns], basis.target
-    if np.array_equal(kept, basis.independent):
-        inverse = basis.inverse * norms[kept, None]
+    factors = np.flatnonzero(np.bincount(owner[kept]) > 1)
+    if np.array_equal(basis.independent, np.arange(design.p)):
+        root, inverse = basis.root / norms, basis.inverse * norms[:, None]
+        if not factors.size:
+            gram = design.moments.xx / norms
+            gram /= norms[:, None]
+            return Directions(columns, root, inverse, gram)
     else:
-        joined = linalg.qr(np.hstack([root, target]), mode="r", check_finite=False)[0]
-        root, target = np.hsplit(joined, [len(columns)])
-        inverse = lapack.dtrtri(root[:, :r])[0]
-    for factor in np.flatnonzero(np.bincount(owner[kept]) > 1):
+        root = linalg.qr(basis.full_root()[:, columns] / norms[columns], mode="r")[0]
+        inverse = linalg.solve_triangular(root[:, :r], np.eye(r))
+    for factor in factors:
         own = np.flatnonzero(owner[kept] == factor)
         axes, coding = np.linalg.qr(root[:, own])
         turn, lengths, rows = np.linalg.svd(coding @ inverse[own], full_matrices=False)
         root[:, own], inverse[own] = axes @ turn, lengths[:, None] * rows
-    return Directions(columns, np.asfortranarray(root), inverse, target)
+    return Directions(columns, root, inverse, root.T @ root)

@@ -1,0 +1,98 @@
+"""Each predictor's inflation, and whether it matters."""
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from companion._solvers.inflation import block_inflations
+from companion._types import Mask
+from companion.diagnosis._analysis import Analysis
+from companion.diagnosis._stepwise import INFLATED
+from companion.diagnosis._weights import LEVEL
+
+#: The verdicts, worst first.
+VERDICTS = (
+    "constant",
+    "not identifiable",
+    "imprecise",
+    "inflated",
+    "inflated but precise",
+    "not inflated",
+)
+#: A weight is precise if its margin is under half of its size, or if one standard deviation of its
+#: column times that margin is under a tenth of the standard deviation of the noise.
+_OF_ITSELF, _OF_NOISE = 0.5, 0.1
+
+
+def judge(analysis: Analysis) -> pd.DataFrame:
+    """A row per predictor: its inflation, its verdict, its test, and its weight if it has one."""
+    layout, basis = analysis.layout, analysis.basis
+    lost, df = ~_throughout(analysis, basis.identified), layout.sizes.copy()
+    worst = np.maximum(analysis.norms**2 * basis.variances, 1)[layout.starts]
+    logs = np.log(worst)
+    for block in np.flatnonzero((layout.sizes > 1) & ~lost):
+        factors = block_inflations(basis, layout.columns(block))
+        worst[block], logs[block] = factors.max(), np.log(factors).sum()
+    logs[lost] = np.inf
+    if layout.absorbed is not None:
+        df[layout.absorbed] = layout.absorbed_levels - 1
+    with np.errstate(over="ignore"):
+        columns = {"df": df, "vif": np.exp(logs), "se_factor": np.exp(logs / (2 * df))}
+
+    inflated = worst >= INFLATED
+    judged = precise = np.zeros(len(df), dtype=bool)
+    if analysis.fit is not None:
+        figures, precise = _estimates(analysis)
+        columns |= figures
+        judged = bool(analysis.spread) & (~np.isnan(figures["p"]) | _saturated(analysis))
+    cases = [
+        _throughout(analysis, analysis.constant),
+        lost,
+        inflated & judged & ~precise,
+        inflated & ~judged,
+        inflated,
+    ]
+    columns["verdict"] = np.select(cases, VERDICTS[:-1], VERDICTS[-1])
+    return pd.DataFrame(columns, pd.Index(layout.names, tupleize_cols=False))
+
+
+def _throughout(analysis: Analysis, marked: Mask) -> Mask:
+    """Whether all the columns of each predictor are marked."""
+    return np.logical_and.reduceat(marked, analysis.layout.starts)
+
+
+def _saturated(analysis: Analysis) -> bool:
+    return analysis.weights.fitted().df_resid <= 0
+
+
+def _estimates(analysis: Analysis) -> tuple[dict[str, np.ndarray], Mask]:
+    """The estimate and test of each predictor, and whether it is precise.
+
+    A margin under half of the estimate means an F statistic of four times its critical value. In
+    that form the rule also serves for a factor.
+    """
+    layout, estimate = analysis.layout, analysis.weights.fitted()
+    weights = analysis.weights.table().reset_index(drop=True).reindex(range(analysis.design.p))
+    figures = {
+        key: np.where(layout.sizes == 1, weights[key].to_numpy()[layout.starts], np.nan)
+        for key in weights
+    }
+    with np.errstate(divide="ignore", invalid="ignore"):
+        statistic = (figures["estimate"] / figures["stderr"]) ** 2
+    df_num = np.ones(len(statistic))
+    df = (
+        np.broadcast_to(estimate.df, estimate.coef.shape)
+        .take(layout.starts, mode="clip")
+        .astype(float)
+    )
+    p = 2 * special.stdtr(df, -np.sqrt(statistic))
+    for block in np.flatnonzero(layout.sizes > 1):
+        if block != layout.absorbed:
+            test = estimate.test(layout.columns(block))
+            statistic[block], p[block] = test.statistic, test.p
+            df_num[block], df[block] = test.df_num, test.df_denom
+    critical = special.fdtri(df_num, np.minimum(df, 1e9), LEVEL)
+    margins = (weights["upper"] - weights["estimate"]).to_numpy()
+    slight = margins * analysis.norms <= _OF_NOISE * estimate.sigma * analysis.design.n**0.5
+    precise = (statistic * _OF_ITSELF**2 >= critical) | _throughout(analysis, slight)
+    return figures | {"F": statistic, "p": p}, precise
