@@ -90,10 +90,10 @@ def _from_frame(X: Any, given: dict[str, Any], missing: str, absorb: bool) -> Mo
     complete = ~np.any([np.zeros(len(frame), dtype=bool), *gaps.values()], axis=0)
     counts = count_gaps(gaps, complete, missing)
     frame = frame if complete.all() else frame[complete]
-    notes += cautions(frame)
     factors = {name: frame[name] for name, dtype in frame.dtypes.items() if dtype == "category"}
     absorbed = _largest(factors) if absorb and frame.shape[1] > 1 else None
     frame = frame.drop(columns=[absorbed.name]) if absorbed else frame
+    notes += cautions(frame)
     predictors = find_predictors(frame)
     table = _paired(encode(frame, predictors), predictors, extras, rows, complete)
     return Model(table, counts, int((~complete).sum()), notes, absorbed)

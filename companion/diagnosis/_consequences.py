@@ -20,10 +20,12 @@ from companion.diagnosis._weights import LEVEL
 from companion.diagnosis._words import figures, interval, number, signed_sum
 from companion.inference import FTest
 
-NOTHING_TO_DO = "Nothing needs doing: these weights are precise in spite of it."
+NOTHING_TO_DO = "Nothing needs doing: each weight is precise in spite of it, or known to be small."
 ASK_FOR_Y = "Pass y to see whether it matters."
 #: A report shows how so many weights would move, if they move by a tenth of themselves.
 _MOST_MOVES, _NOTABLE = 3, 0.1
+#: Among more predictors than this, leaving out any one of them is beside the point.
+_MOST_TO_COMPARE = 8
 
 
 class Consequences:
@@ -66,7 +68,7 @@ class Consequences:
         if test.p < 1 - LEVEL:
             known = f"Together they matter ({figures(test)}), but their shares are poorly known."
         else:
-            known = f"Even together they show no clear effect ({figures(test)})."
+            known = f"Even together they add nothing clear to the other columns ({figures(test)})."
         return join(known, determined, self._omission(columns))
 
     def along(self, equation: Equation) -> str:
@@ -111,6 +113,8 @@ class Consequences:
     def _omission(self, columns: Indices) -> str:
         """What leaving out the predictor with the least evidence of its own would do."""
         owners = np.unique(self._layout.owner[columns])
+        if len(owners) > _MOST_TO_COMPARE:
+            return ""
         p = np.where(self._verdicts[owners] == "imprecise", np.nan_to_num(self._p[owners]), 0)
         if p.max() < 1 - LEVEL:
             return "Keep them all: the fit needs even those whose weights are imprecise."
@@ -131,9 +135,8 @@ class Consequences:
         moved &= np.isin(np.arange(len(coef)), watched)
         name = listed([layout.names[predictor]])
         if not moved.any():
-            return f"Without {name}, the other weights would be much the same." * bool(
-                shown[watched].any()
-            )
+            still = [layout.labels[j] for j in watched[shown[watched]]]
+            return f"Leaving out {name} would hardly move {listed(still, most=4)}." if still else ""
         largest = sorted(np.flatnonzero(moved), key=lambda j: -shifts[j])[:_MOST_MOVES]
         moves = [
             f"{listed([layout.labels[j]])} from {number(coef[j])} to {number(after[j])}"

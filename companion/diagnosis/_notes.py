@@ -36,7 +36,8 @@ def alerts(analysis: Analysis) -> Iterator[str]:
             "a close fit is no evidence of a relation. Diagnose the changes from one row to the "
             "next, as with .diff().dropna(), before reading any weight."
         )
-    elif not (model.fit and model.fit.family):
+    elif analysis.noise.kind != "serial" and not (model.fit and model.fit.family):
+        # Series that share a trend reproduce each other with no leak at all.
         yield from _leak(analysis)
     yield from _deciding_row(analysis)
 

@@ -11,7 +11,7 @@ from companion.diagnosis._consequences import ASK_FOR_Y
 from companion.diagnosis._dependencies import Dependency, repeated
 from companion.diagnosis._problem import Layout
 from companion.diagnosis._verdicts import VERDICTS
-from companion.diagnosis._weights import Weights
+from companion.diagnosis._weights import LEVEL, Weights
 from companion.diagnosis._words import count, interval, number, p_value
 
 _MOST_FINDINGS, _MOST_ROWS, _WORST_ROWS = 12, 30, 15
@@ -22,6 +22,7 @@ _MEANINGS = {
     "inflated": "Inflated, with a VIF of 10 or more",
     "inflated but precise": "Inflated, but still estimated precisely",
 }
+_SMALL = "Inflated and possibly zero, but known to be small beside the noise"
 
 
 class Finding(NamedTuple):
@@ -89,10 +90,13 @@ def lay_out(
 
 def _summary(table: pd.DataFrame) -> list[tuple[str, str]]:
     verdicts, factors = table["verdict"].to_numpy(), table["se_factor"].to_numpy()
+    meanings = np.array([_MEANINGS.get(verdict, "") for verdict in verdicts], dtype=object)
+    if "p" in table:
+        meanings[(verdicts == "inflated but precise") & (table["p"] > 1 - LEVEL)] = _SMALL
     if troubles := [
-        (verdict, f"{meaning}: {listed(list(table.index[own]), most=8)}.")
-        for verdict, meaning in _MEANINGS.items()
-        if (own := verdicts == verdict).any()
+        (verdicts[own][0], f"{meaning}: {listed(list(table.index[own]), most=8)}.")
+        for meaning in [*_MEANINGS.values(), _SMALL]
+        if (own := meanings == meaning).any()
     ]:
         return troubles
     calm = "No predictor is seriously inflated by correlation, so none needs a remedy for it."

@@ -122,11 +122,14 @@ class Adviser:
                     f"one curve, and no single weight has a meaning. {self._joint_test(columns)}"
                 ).strip()
             return None
-        parts = set().union(*(terms[j].variables for j in made))
+        parts = {part for j in made for part in str(terms[j].name).split(":")}
         numbers = [
             one.name
             for one, start in zip(self.layout.predictors, self.layout.starts, strict=True)
-            if one.name in parts and not one.levels and self._off_centre(start)
+            if one.name in parts
+            and len(one.labels) == 1
+            and not one.levels
+            and self._off_centre(start)
         ]
         cure = f"Write {', '.join(f'center({name})' for name in numbers)} in the formula to move "
         cure += "that point to the mean; the fit stays the same."
@@ -204,7 +207,10 @@ class Adviser:
             return "levels", self._shared_levels(columns, equation.exact)
         if equation.exact:
             spare = self._name(small if small in numbers else numbers[-1])
-            return "levels", f"{spare} adds nothing to the others. Drop it."
+            return (
+                "levels",
+                f"{spare} is computed from the others. Drop it: their weights then include its effect.",
+            )
         if self.consequences.harmless(numbers):
             return "levels", self.consequences.describe(numbers, "")
         varies = (

@@ -119,7 +119,7 @@ class Diagnosis:
 
         - "constant" or "not identifiable": it is in an exact dependency.
         - "not inflated": its VIF is below 10; for a factor, that of every comparison of levels.
-        - "inflated": its VIF is 10 or more, and there is no y or no test to say whether that matters.
+        - "inflated": its VIF is 10 or more, and no y or no test says whether that matters.
         - "inflated but precise": the interval's half-width is nevertheless under half of the
           estimate, or under 0.1 standard deviations of the noise per standard deviation of the
           column. For a factor, the first means that F is four times its critical value.
