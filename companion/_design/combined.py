@@ -14,6 +14,8 @@ from companion._types import Array, Indices
 _KEPT = 2**23
 #: How far a combination's square may cancel before the parent's Gram matrix is too coarse.
 _CANCELLATION = 100
+#: Local functions are applied one by one to their own columns. Four cubic splines overlap.
+_OVERLAP = 4
 
 
 class CombinedDesign(Design):
@@ -28,6 +30,7 @@ class CombinedDesign(Design):
             columns, parent.k, parent.rows, parent.n, parent.total_weight, parent.intercept
         )
         self.parent, self.matrix, self.trials = parent, matrix, parent.trials
+        self.groups, self.times = parent.groups, parent.times
         # The Gram matrix of lags is cheap. For a table it is cheaper to combine the rows first.
         self._from_gram = parent.trials is not None and not parent.wide
 
@@ -38,8 +41,16 @@ class CombinedDesign(Design):
         return CombinedDesign(self.parent.take(rows), self.matrix, self.columns.names)
 
     def _combined(self) -> Iterator[Block]:
-        rows = self.matrix.T.copy()  # BLAS is quicker with the thin matrix on the left
-        return (Block((rows @ X.T).T, Y, weights) for X, Y, weights in self.parent.blocks())
+        functions = self.matrix.T.copy()  # BLAS is quicker with the thin matrix on the left
+        used = functions != 0
+        starts, stops = used.argmax(axis=1), self.parent.p - used[:, ::-1].argmax(axis=1)
+        for X, Y, weights in self.parent.blocks():
+            if (stops - starts).sum() > _OVERLAP * self.parent.p:
+                combined = functions @ X.T
+            else:
+                spans = zip(functions, starts, stops, strict=True)
+                combined = np.array([X[:, a:b] @ function[a:b] for function, a, b in spans])
+            yield Block(combined.T, Y, weights)
 
     @cached_property
     def _kept(self) -> list[Block]:

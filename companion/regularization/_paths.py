@@ -6,7 +6,6 @@ from numpy.typing import ArrayLike
 
 from companion._design import table_design
 from companion._limits import require_room
-from companion._threads import few_threads
 from companion._types import Array
 from companion.regularization._arguments import read_alphas
 from companion.regularization._fits import penalised_fits
@@ -85,8 +84,7 @@ def _path(
     table, targets = table_design(X, y, sample_weight, fit_intercept)
     require_room(len(penalties), table.p * table.k, "the path", "Use fewer alphas.")
     design, scale = in_penalty_units(table, standardize)
-    with few_threads(design.p):
-        coefs, intercepts = penalised_fits(design, penalties, l1_ratio)
+    coefs, intercepts = penalised_fits(design, penalties, l1_ratio)
     shape = (len(penalties), *targets.shape)
     coefs = (coefs.transpose(0, 2, 1) * scale).reshape(*shape, design.p)
     return RegularizationPath(penalties, coefs, intercepts.reshape(shape))
