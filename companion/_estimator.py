@@ -12,7 +12,6 @@ from sklearn.utils.validation import check_is_fitted
 from companion._design import Design, design_of
 from companion._limits import row_blocks
 from companion._tables import Predictor, pair_rows, read_table, recode
-from companion._threads import few_threads
 from companion._types import EPS, Array, Indices
 from companion._validation import Numbers, check_same_columns, listed
 from companion._warnings import NotUniqueWarning, warn
@@ -55,7 +54,8 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
         design, targets = design_of(table, self.fit_intercept), table.targets
         if self.fit_intercept:
             _warn_rounded_away(table.X)
-        self._fit_designs([(design, np.arange(design.k))], targets.names if targets.shape else None)
+        solved = [(self._solve(design), np.arange(design.k))]
+        self._keep(solved, design.columns.names, targets.names if targets.shape else None)
         self._predictors, self._inputs = table.predictors, table.names
         self.n_features_in_ = len(table.names)
         if not isinstance(X, np.ndarray) and all(isinstance(name, str) for name in table.names):
@@ -71,25 +71,32 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
     def _fit_designs(
         self, designs: Sequence[tuple[Design, Indices]], targets: Sequence[Hashable] | None
     ) -> Self:
-        """Fit designs with the same columns, each for the targets listed beside it.
+        """Fit designs with the same columns, each for the targets listed beside it."""
+        parts = [(self._solve(design), own) for design, own in designs]
+        return self._keep(parts, designs[0][0].columns.names, targets)
+
+    def _keep(
+        self,
+        parts: Sequence[tuple[Fitted, Indices]],
+        names: Sequence[Hashable],
+        targets: Sequence[Hashable] | None,
+    ) -> Self:
+        """Store solutions for the columns ``names``, each for the targets listed beside it.
 
         ``targets`` names them all, or is None for one target that has no axis of its own.
         Public attributes then have no such axis either; private ones always do.
         """
-        with few_threads(designs[0][0].p):
-            parts = [self._solve(design) for design, _ in designs]
-        fitted = parts[0]
+        fitted = parts[0][0]
         if len(parts) > 1:
-            order = np.argsort(np.concatenate([own for _, own in designs]))
-            fitted = {key: np.concatenate([part[key] for part in parts])[order] for key in fitted}
+            order = np.argsort(np.concatenate([own for _, own in parts]))
+            fitted = {key: np.concatenate([one[key] for one, _ in parts])[order] for key in fitted}
         state = self.__dict__
         for stale in [key for key in state if key[-1] == "_"]:
             del state[stale]
         for key, values in fitted.items():
             agreed = key in self._shared and (len(values) == 1 or (values == values[0]).all())
             state[key] = values[0] if agreed or (targets is None and key[0] != "_") else values
-        design = designs[0][0]
-        self.n_features_in_, self._names, self._targets = design.p, design.columns.names, targets
+        self.n_features_in_, self._names, self._targets = len(names), names, targets
         self._predictors, self._inputs = (), self._names
         return self
 

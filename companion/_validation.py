@@ -194,7 +194,8 @@ def _from_pandas(data: pd.DataFrame | pd.Series, argument: str) -> Numbers:
     else:
         filled = data.mask(data.isna()) if any(d.kind == "O" for d in dtypes) else data
         array = filled.to_numpy(dtype=float, na_value=np.nan)
-    eps = np.array([epsilon(dtype) for dtype in dtypes])
+    rounding = {dtype: epsilon(dtype) for dtype in set(dtypes)}
+    eps = np.array([rounding[dtype] for dtype in dtypes])
     return Numbers(array.reshape(len(array), len(names)), array.shape[1:], names, eps, data.index)
 
 

@@ -5,6 +5,7 @@ the same without it. Dropping any other column changes what the remaining weight
 whether that is wanted depends on the question, which the table does not hold.
 """
 
+from collections import Counter
 from collections.abc import Iterable
 
 import numpy as np
@@ -105,13 +106,9 @@ class Adviser:
     def _formula(self, columns: Indices, main: set[int]) -> Advice | None:
         """If the formula itself makes the main terms alike, by computing them from each other."""
         terms = {j: self.layout.predictors[self.layout.owner[j]] for j in columns.tolist()}
-        shared = {
-            variable
-            for one in terms.values()
-            for other in terms.values()
-            if one is not other
-            for variable in one.variables & other.variables
-        }
+        distinct = {one.name: one.variables for one in terms.values()}
+        uses = Counter(variable for variables in distinct.values() for variable in variables)
+        shared = {variable for variable in uses if uses[variable] > 1}
         if not all(terms[j].variables & shared for j in main):
             return None
         made = [j for j in terms if terms[j].variables & shared and len(terms[j].variables) > 1]
@@ -209,7 +206,7 @@ class Adviser:
             spare = self._name(small if small in numbers else numbers[-1])
             return (
                 "levels",
-                f"{spare} is computed from the others. Drop it: their weights then include its effect.",
+                f"{spare} is computed from the others. Drop it: they then carry its effect.",
             )
         if self.consequences.harmless(numbers):
             return "levels", self.consequences.describe(numbers, "")
