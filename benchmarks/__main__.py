@@ -7,16 +7,17 @@ from itertools import chain
 
 from threadpoolctl import threadpool_limits
 
-from benchmarks import accuracy, filters, race, recovery, remedies, scale, tables
+from benchmarks import accuracy, coverage, filters, race, recovery, remedies, scale, tables
 
 PACKAGES = ["numpy", "scipy", "scikit-learn", "statsmodels", "mne", "mtrf"]
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
-    others = chain(tables.others(), filters.others(), remedies.races())
+    others = chain(tables.others(), filters.others(), remedies.races(), coverage.races())
     parts = {
         "accuracy": accuracy.report,
+        "coverage": coverage.report,
         "recovery": recovery.report,
         "headline": lambda: race.report(chain(tables.headline(), filters.headline()), args.only),
         "others": lambda: race.report(others, args.only, False),

@@ -1,5 +1,6 @@
-"""Least squares, and how far correlation inflates its variance (chapters 3 and 4)."""
+"""Least squares, and how far correlation inflates its variance (chapters 3, 4 and 12)."""
 
+from collections.abc import Hashable, Iterable
 from typing import Any
 
 import numpy as np
@@ -8,19 +9,32 @@ from numpy.typing import ArrayLike
 from scipy import special
 from sklearn.utils.validation import check_is_fitted
 
-from companion._design import Design
-from companion._design.table import predictor_design
+from companion._design import Columns, Design, design_of
+from companion._design.summaries import column_squares
 from companion._estimator import Fitted, LinearModel, per_target
+from companion._limits import row_blocks
+from companion._solvers.inflation import inflation_factors
 from companion._solvers.least_squares import least_squares
 from companion._solvers.rank import column_rank
-from companion._threads import few_threads
+from companion._tables import pair_rows, read_table
 from companion._types import Array
-from companion._validation import as_table, check_level
-from companion._warnings import takes_intercept, warn_dependent
-from companion.inference import ContrastMixin, LeastSquaresEstimate
-from companion.inference._least_squares import Bread
+from companion._validation import listed
+from companion._warnings import warn_dependent
+from companion.inference import (
+    ContrastMixin,
+    FTest,
+    Interval,
+    NoiseModels,
+    check_errors,
+    per_target_result,
+)
+from companion.inference._estimate import t_interval
+from companion.inference._summary import Summary
 
 __all__ = ["OLS", "vif"]
+
+#: The number of targets whose fit is described under a summary.
+_NOTED = 10
 
 
 class OLS(ContrastMixin, LinearModel):
@@ -34,17 +48,31 @@ class OLS(ContrastMixin, LinearModel):
     ----------
     fit_intercept : bool
         Whether the model has the intercept b.
+    errors : {"classical", "robust", "serial", "auto"}
+        What standard errors, intervals and tests assume of the noise (chapter 12). It never
+        changes the weights. ``"classical"`` takes the rows as independent, with a variance that
+        is constant, or inversely proportional to ``sample_weight``. ``"robust"`` lets each row
+        have its own variance. ``"serial"`` also lets the noise be correlated in time, with the
+        rows in the order of their time index, or else as given. ``"auto"`` chooses between
+        those two. If ``fit`` is given ``groups``, the errors are clustered instead: rows with
+        the same label may be correlated in any way.
 
     Attributes
     ----------
     coef_, stderr_ : ndarray of shape (columns,) or (targets, columns)
-        The weights and their standard errors, which assume uncorrelated noise whose variance
-        is constant, or inversely proportional to ``sample_weight``. A standard error is NaN if
-        its weight is not identifiable, or if no degrees of freedom are left.
+        The weights and their standard errors. A standard error is NaN if its weight is not
+        identifiable, if no degrees of freedom are left, or if it rests on one cluster alone.
     intercept_, intercept_stderr_ : float or ndarray of shape (targets,)
         The same for the intercept; 0 and NaN without one.
+    errors_ : str, or ndarray of shape (targets,) if the targets differ
+        The kind of errors that was used: "classical", "robust", "clustered" or "serial".
     sigma_ : float or ndarray of shape (targets,)
         The estimated standard deviation of the noise, in a row of weight one.
+    r2_ : float or ndarray of shape (targets,)
+        The share of y's sum of squares that the fit explains. Without an intercept, that sum is
+        taken about zero and not about the mean.
+    n_samples_ : int
+        The number of rows of positive weight.
     rank_ : int
         The number of independent columns, not counting the intercept.
     df_resid_ : int
@@ -59,78 +87,145 @@ class OLS(ContrastMixin, LinearModel):
     (intercept)   -203.62   22.23 -247.32 -159.93
     bmi              8.52    0.70    7.13    9.90
     bp               1.38    0.23    0.94    1.83
+    n = 442, R² = 0.396, F(2, 439) = 143.9, p = 8.7e-49.
+    Classical errors, which assume independent rows with equal noise.
     """
 
-    _shared = ("rank_", "df_resid_")
+    _shared = ("rank_", "df_resid_", "n_samples_", "errors_")
 
     stderr_: Array
     intercept_stderr_: Any
+    errors_: Any
     sigma_: Any
+    r2_: Any
+    n_samples_: Any
     rank_: Any
     df_resid_: Any
+    _reasons: Any
+    _columns: Any
 
-    def __init__(self, *, fit_intercept: bool = True) -> None:
-        self.fit_intercept = fit_intercept
+    def __init__(self, *, fit_intercept: bool = True, errors: str = "classical") -> None:
+        self.fit_intercept, self.errors = fit_intercept, errors
 
     def _solve(self, design: Design) -> Fitted:
-        coef, intercept, rss, df, basis = least_squares(design)
-        warn_dependent(design, basis)
-        sigma = np.sqrt(rss / df) if df > 0 else np.full(design.k, np.nan)
-        spread = np.sqrt(np.where(basis.identified, basis.variances, np.nan))
-        reach = design.factor.x_mean[basis.independent] @ basis.inverse
-        level = float(1 / design.total_weight + reach @ reach) ** 0.5
-        if not design.intercept or (basis.dependent.size and takes_intercept(design, basis).any()):
-            level = np.nan
-        bread = Bread(design, basis)
-        estimates = [
-            LeastSquaresEstimate(coef[:, j], intercept[j], bread, sigma[j], df)
-            for j in range(design.k)
-        ]
+        errors = check_errors(self.errors)
+        fit = least_squares(design)
+        warn_dependent(design, fit.basis)
+        models = NoiseModels(design, fit)
+        noises = [models.noise(errors, target) for target in range(design.k)]
+        stderr = np.array([noise.estimate.all_stderr for noise in noises])
+        explained = column_squares(fit.basis.target)
+        counts = np.array([[design.n, len(fit.basis.independent), models.rows.df]] * design.k)
         return {
-            "_estimates": np.array(estimates),
-            "coef_": coef.T,
-            "intercept_": intercept,
-            "stderr_": sigma[:, None] * spread,
-            "intercept_stderr_": sigma * level,
-            "sigma_": sigma,
-            "rank_": np.array([len(basis.independent)] * design.k),
-            "df_resid_": np.array([df] * design.k),
-            "_basis": per_target(basis, design.k),
+            "coef_": fit.coef.T,
+            "intercept_": fit.intercept,
+            "stderr_": stderr[:, :-1],
+            "intercept_stderr_": stderr[:, -1],
+            "errors_": np.array([noise.kind for noise in noises], dtype=object),
+            "sigma_": models.rows.sigma,
+            "r2_": explained / np.where(explained + fit.rss > 0, explained + fit.rss, np.nan),
+            "n_samples_": counts[:, 0],
+            "rank_": counts[:, 1],
+            "df_resid_": counts[:, 2],
+            "_estimates": np.array([noise.estimate for noise in noises], dtype=object),
+            "_reasons": np.array([noise.reason for noise in noises], dtype=object),
+            "_columns": per_target(design.columns, design.k),
+            "_basis": per_target(fit.basis, design.k),
         }
 
     def conf_int(self, level: float = 0.95) -> Array:
         """The t interval of each weight: ``coef_``'s shape, and a last axis of (lower, upper)."""
         check_is_fitted(self)
-        margin = self._quantile(level) * self.stderr_
-        return np.stack([self.coef_ - margin, self.coef_ + margin], axis=-1)
+        limits = np.array([estimate.band(level) for estimate in self._estimates])
+        return limits.swapaxes(1, 2).reshape(*self.coef_.shape, 2)
+
+    def test(self, columns: Iterable[Hashable] | None = None) -> FTest:
+        """The joint F test that the weights of some columns are all zero.
+
+        ``columns`` lists them by label or, for an array, by position. A factor's name stands for
+        all its levels, and the default is every column. The result has ``statistic`` and ``p``.
+        """
+        check_is_fitted(self)
+        known: Columns = self._columns[0]
+        chosen = np.arange(len(known.names)) if columns is None else known.find(columns, "columns")
+        if not chosen.size:
+            raise ValueError("columns is empty. Name at least one column to test.")
+        tests = [estimate.test(np.unique(chosen)) for estimate in self._estimates]
+        return per_target_result(tests, self._targets is None)
+
+    def prediction_interval(
+        self,
+        X: ArrayLike,
+        level: float = 0.95,
+        *,
+        mean: bool = False,
+        sample_weight: ArrayLike | None = None,
+    ) -> Interval:
+        """The interval of a new observation at each row of X, or with ``mean``, of its mean.
+
+        A new observation is given Gaussian noise of the fit's average variance, divided by its
+        ``sample_weight``, whatever ``errors`` is. The result has ``estimate``, ``stderr``,
+        ``lower`` and ``upper``, each shaped like ``predict(X)``. The limits are NaN at a row
+        that breaks an exact dependency of the fit.
+        """
+        table = self._new_rows(X)
+        weights = pair_rows(
+            table, (), np.zeros(len(table.values)), sample_weight, None
+        ).sample_weight
+        if weights is not None and not weights.all():
+            raise ValueError(f"sample_weight must be positive; row {weights.argmin()} is 0.")
+        noise = (not mean) / (np.ones(len(table.values)) if weights is None else weights)
+        stderr, df = np.empty((2, len(table.values), len(self._estimates)))
+        for rows in row_blocks(*table.values.shape):
+            block = np.asarray(table.values[rows], dtype=float)
+            for j, estimate in enumerate(self._estimates):
+                stderr[rows, j], df[rows, j] = estimate.prediction_error(block, noise[rows])
+        fitted = self._predict(table)
+        return t_interval(fitted, stderr.reshape(fitted.shape), df.reshape(fitted.shape), level)
 
     def summary(self, level: float = 0.95) -> pd.DataFrame:
         """A row per weight: its estimate, standard error, t statistic, p-value and interval.
 
-        With several targets, the index has a level for the target.
+        With several targets, the index has a level for the target. Beneath the table stand n, R²,
+        the F test of all the columns, and what the errors assume; ``attrs["notes"]`` holds them.
         """
         check_is_fitted(self)
-        names, first = ["(intercept)", *self._names], 0 if self.fit_intercept else 1
-        estimate = np.column_stack([np.ravel(self.intercept_), np.atleast_2d(self.coef_)])
-        stderr = np.column_stack([np.ravel(self.intercept_stderr_), np.atleast_2d(self.stderr_)])
+        own = np.arange(-int(self.fit_intercept), len(self._names))  # the intercept is kept last
+        estimate = np.array([np.append(e.coef, e.intercept)[own] for e in self._estimates]).ravel()
+        stderr = np.array([e.all_stderr[own] for e in self._estimates]).ravel()
+        df = np.array([e.all_df[own] for e in self._estimates]).ravel()
         with np.errstate(divide="ignore", invalid="ignore"):
             t = estimate / stderr
-        margin = self._quantile(level) * stderr
+        limits = t_interval(estimate, stderr, df, level)
         columns = {
             "estimate": estimate,
             "stderr": stderr,
             "t": t,
-            "p": 2 * special.stdtr(np.asarray(self.df_resid_)[..., None], -abs(t)),
-            "lower": estimate - margin,
-            "upper": estimate + margin,
+            "p": 2 * special.stdtr(df, -abs(t)),
+            "lower": limits.lower,
+            "upper": limits.upper,
         }
-        index = pd.Index(names[first:], tupleize_cols=False)
+        index = pd.Index(["(intercept)"] * self.fit_intercept + [*self._names], tupleize_cols=False)
         if self._targets is not None:
             index = pd.MultiIndex.from_product([self._targets, index], names=["target", None])
-        return pd.DataFrame({key: part[:, first:].ravel() for key, part in columns.items()}, index)
+        table = Summary(columns, index)
+        table.attrs["notes"] = tuple(self._notes())
+        return table
 
-    def _quantile(self, level: float) -> Array:
-        return special.stdtrit(np.asarray(self.df_resid_)[..., None], (1 + check_level(level)) / 2)
+    def _notes(self) -> Iterable[str]:
+        """The lines under the summary, for as many targets as a screen can show."""
+        shown = self._estimates[:_NOTED]
+        for j, estimate in enumerate(shown):
+            name = "" if self._targets is None else f"Target {listed([self._targets[j]])}: "
+            n, r2 = (
+                np.broadcast_to(a, len(self._estimates))[j] for a in (self.n_samples_, self.r2_)
+            )
+            test = estimate.test(np.arange(len(self._names)))
+            df = f"{test.df_num}, {round(test.df_denom, 1):.10g}"
+            joint = f", F({df}) = {test.statistic:.4g}, p = {test.p:.2g}" if test.p >= 0 else ""
+            yield f"{name}n = {n:,}, R² = {r2:.3f}{joint}."
+            if j == len(shown) - 1 or self._reasons[j] != self._reasons[j + 1]:
+                yield self._reasons[j]
 
 
 def vif(X: ArrayLike) -> pd.Series:
@@ -146,6 +241,7 @@ def vif(X: ArrayLike) -> pd.Series:
     -------
     Series
         A factor per column: ``inf`` for a constant one, and for those in an exact dependency.
+        A column of text or categories gets the generalised VIF of its dummies.
 
     Examples
     --------
@@ -156,9 +252,7 @@ def vif(X: ArrayLike) -> pd.Series:
     ldl    5.1
     Name: vif, dtype: float64
     """
-    table = as_table(X)
-    design = predictor_design(table, intercept=True)
-    with few_threads(design.p):
-        basis = column_rank(design)
-    squares = np.where(basis.identified, design.factor.norms**2, 1)
-    return pd.Series(np.maximum(squares * basis.variances, 1), index=table.names, name="vif")
+    table = read_table(X)
+    design = design_of(table)
+    factors = inflation_factors(design, column_rank(design))
+    return pd.Series(factors, pd.Index(table.names, tupleize_cols=False), name="vif")

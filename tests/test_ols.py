@@ -181,3 +181,44 @@ def test_sorted_dummies_are_dependent_however_many_rows_repeat(n, levels):
     with pytest.warns(cp.NotUniqueWarning, match="with the intercept"):
         assert cp.OLS().fit(X, np.cos(np.arange(n))).rank_ == levels - 1
     assert np.isinf(cp.vif(0.1 * X)).all()
+
+
+@pytest.mark.parametrize("intercept", [True, False])
+def test_the_figures_of_a_papers_table_match_statsmodels(rng, intercept):
+    X, y = cp.datasets.load_diabetes()
+    weights, full = rng.uniform(0.1, 3, len(y)), sm.add_constant(X) if intercept else X
+    peer, fit = sm.WLS(y, full, weights).fit(), cp.OLS(fit_intercept=intercept).fit(X, y, weights)
+    got = [fit.n_samples_, fit.r2_, fit.test().statistic, fit.test().p]
+    assert_allclose(got, [peer.nobs, peer.rsquared, peer.fvalue, peer.f_pvalue])
+    assert_allclose(fit.test(["tc", "ldl"]).p, peer.f_test("tc = 0, ldl = 0").pvalue)
+    want = peer.get_prediction(full[:5], weights=weights[:5])
+    for mean in (True, False):
+        got = fit.prediction_interval(X[:5], 0.9, mean=mean, sample_weight=weights[:5])
+        assert_allclose(np.c_[got.lower, got.upper], want.conf_int(obs=not mean, alpha=0.1))
+
+
+def test_a_factor_is_tested_by_its_name():
+    panel = sm.datasets.grunfeld.load_pandas().data
+    fit = cp.OLS().fit(panel[["value", "capital", "firm"]], panel.invest)
+    full, less = (
+        sm.formula.ols(f"invest ~ value + capital{f}", panel).fit() for f in ("+firm", "")
+    )
+    test = fit.test("firm")
+    assert_allclose([test.statistic, test.p, test.df_num], full.compare_f_test(less))
+
+
+def test_a_prediction_that_breaks_a_dependency_has_no_interval(ab):
+    a, b = ab
+    with pytest.warns(cp.NotUniqueWarning):
+        fit = cp.OLS().fit(np.c_[a, 2 * a + 1], a + b)
+    want = cp.OLS().fit(a[:, None], a + b).prediction_interval([[3]]).upper[0]
+    assert_allclose(fit.prediction_interval([[3, 7], [3, 6]]).upper, [want, np.nan])
+
+
+def test_the_summary_states_its_assumption_as_text(ab):
+    Y = pd.DataFrame({"<b>": ab[1]})
+    table = cp.OLS(errors="robust").fit(ab[:1].T, Y).summary().round(2)
+    assert "Robust errors" in str(table)
+    assert "&lt;b&gt;&#x27;: n = 200" in table._repr_html_()
+    with pytest.raises(ValueError, match="pass groups"):
+        cp.OLS(errors="clustered").fit(ab[:1].T, Y)

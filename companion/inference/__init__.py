@@ -4,7 +4,7 @@ from companion.inference._contrasts import ContrastMixin, combination, per_targe
 from companion.inference._estimate import Estimate, FTest, Interval
 from companion.inference._influence import DecidingRow
 from companion.inference._least_squares import LeastSquaresEstimate
-from companion.inference._noise import Noise, assess_noise, check_errors
+from companion.inference._noise import Noise, NoiseModels, assess_noise, check_errors
 
 __all__ = [
     "ContrastMixin",
@@ -14,6 +14,7 @@ __all__ = [
     "Interval",
     "LeastSquaresEstimate",
     "Noise",
+    "NoiseModels",
     "assess_noise",
     "check_errors",
     "combination",

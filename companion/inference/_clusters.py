@@ -17,8 +17,8 @@ import numpy as np
 
 from companion._limits import row_blocks
 from companion._types import Array, Indices, Mask
-from companion.inference._least_squares import Meat
-from companion.inference._robust import PAIRED, satterthwaite, unit_rows
+from companion.inference._least_squares import Meat, unit_rows
+from companion.inference._robust import PAIRED, satterthwaite
 from companion.inference._rows import Rows, inflation
 
 #: Below this total leverage, a power series gives ``(I − H)^(−1/2)`` sooner than eigenvectors do.
@@ -59,7 +59,7 @@ def clustered_meats(rows: Rows, groups: Indices) -> list[Meat]:
         total += shares.sum(axis=0)
         squares += (shares * bounds).sum(axis=0)
     if paired:
-        squares += [_pairs(b) for b in np.concatenate(paired).swapaxes(0, 1)]
+        squares += _pairs(np.concatenate(paired).swapaxes(0, 1))
     df = satterthwaite(total, squares, clusters - 1)
     return [Meat(matrix, df, clusters - 1, np.concatenate(unseen)) for matrix in matrices]
 
@@ -123,8 +123,7 @@ def _series(Q: Array, E: Array) -> Array:
     return result
 
 
-def _pairs(b: Array) -> float:
-    """The sum of the squared inner products between different rows of b."""
-    products = b @ b.T
-    np.fill_diagonal(products, 0)
-    return float(np.vdot(products, products))
+def _pairs(b: Array) -> Array:
+    """For each weight, the sum of squared inner products between its clusters' vectors b."""
+    products = b @ b.mT if b.shape[1] <= b.shape[2] else b.mT @ b
+    return np.einsum("jab,jab->j", products, products) - (np.vecdot(b, b) ** 2).sum(axis=1)

@@ -64,10 +64,16 @@ class Estimate:
 
     ``df`` is a number, or one number for each weight. A weight about which nothing is known has
     a variance that is NaN or infinite, and it affects only the combinations that use it.
+    ``bias`` is the distance to a more cautious estimate, if there is one. Its outer product is
+    already part of the covariance.
     """
 
-    def __init__(self, coef: Array, covariance: Array, df: float | Array) -> None:
-        self.coef, self.covariance, self.df = coef, covariance, df
+    bias: Array | float = 0.0
+
+    def __init__(
+        self, coef: Array, covariance: Array, df: float | Array, bias: Array | float = 0.0
+    ) -> None:
+        self.coef, self.covariance, self.df, self.bias = coef, covariance, df, bias
 
     @property
     def stderr(self) -> Array:
@@ -99,7 +105,7 @@ class Estimate:
         q, df = len(columns), float(np.broadcast_to(self.df, self.coef.shape)[columns].min())
         known = np.isfinite(covariance).all()
         statistic = float(coef @ np.linalg.solve(covariance, coef)) / q if known else np.nan
-        return FTest(statistic, float(special.fdtrc(q, df, statistic)), q, df)
+        return FTest(statistic, f_tail(statistic, q, df), q, df)
 
     def variance_of(self, c: Array) -> Array:
         """The variance ``cᵀVc``, for each vector c along the last axis."""
@@ -112,6 +118,12 @@ class Estimate:
     def df_of(self, c: Array) -> float | Array:
         """The degrees of freedom of ``cᵀw``: the fewest among the weights that it uses."""
         return np.where(c != 0, self.df, np.inf).min(axis=-1) if np.ndim(self.df) else self.df
+
+
+def f_tail(statistic: float, q: int, df: float) -> float:
+    """The p-value of an F statistic. With a known variance, q times it is chi-squared."""
+    tail = special.chdtrc(q, q * statistic) if df == np.inf else special.fdtrc(q, df, statistic)
+    return float(tail)
 
 
 def t_interval(value: Array, stderr: Array, df: float | Array, level: float) -> Interval:

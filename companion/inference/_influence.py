@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from companion.inference._robust import unit_rows
+from companion.inference._least_squares import unit_rows
 from companion.inference._rows import RowBlock, Rows, inflation
 
 #: The share of the information, and the shift in standard errors, at which a row decides.

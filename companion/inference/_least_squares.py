@@ -13,12 +13,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy import linalg, special
+from scipy import linalg
 
 from companion._design import Design
 from companion._solvers.rank import ColumnRank
 from companion._types import Array, Indices, Mask
-from companion.inference._estimate import Estimate, FTest, Interval, t_interval
+from companion.inference._estimate import Estimate, FTest, Interval, f_tail, t_interval
 
 #: Multipliers that are typed to seven digits match a dependency.
 _TYPED = 1e-6
@@ -52,6 +52,16 @@ class Bread:
         u[self.rank.independent, 1:] = self.rank.inverse
         u[-1] = self.coordinates(np.zeros(len(self.mean)), 1)
         return u
+
+    @cached_property
+    def lengths(self) -> Array:
+        """Their lengths, which are classical standard errors over σ; NaN where not identified."""
+        rank, level = self.rank, (self.mean[self.rank.independent] @ self.rank.inverse)
+        lengths = np.sqrt(np.concatenate([rank.variances, [self.height**2 + level @ level]]))
+        if not self.height or (rank.dependent.size and not self.estimable(0 * self.mean, 1)):
+            lengths[-1] = np.nan
+        lengths[lengths == np.inf] = np.nan
+        return lengths
 
     def estimable(self, c: Array, intercept: float = 0) -> Mask:
         """Whether every least-squares solution gives the combination the same value."""
@@ -89,6 +99,8 @@ class Meat:
     units: float  # the number of independent pieces that were summed
     #: Orthonormal coordinates (m, 1 + r) along which the residuals cannot show the noise.
     unseen: Array | None = None
+    #: The few rows of Q with most leverage, on which a combination of weights may lean.
+    levers: Array | None = None
 
     @cached_property
     def root(self) -> Array:
@@ -132,10 +144,20 @@ class LeastSquaresEstimate(Estimate):
     @property
     def stderr(self) -> Array:
         """The standard error of each weight, or NaN if it is not identified."""
-        rank = self.bread.rank
+        return self.all_stderr[:-1]
+
+    @property
+    def all_stderr(self) -> Array:
+        """The standard errors of the weights, and last of the intercept."""
         if self.meat is None:
-            return self.sigma * np.sqrt(np.where(rank.identified, rank.variances, np.nan))
-        return np.where(rank.identified, _length(self._root(self.bread.of_weights[:-1])), np.nan)
+            return self.sigma * self.bread.lengths
+        stderr = _length(self._root(self.bread.of_weights))
+        return np.where(np.isnan(self.bread.lengths), np.nan, stderr)
+
+    @property
+    def all_df(self) -> Array:
+        """Their degrees of freedom."""
+        return np.full(len(self.coef) + 1, self.df_resid) if self.meat is None else self.meat.df
 
     def contrast(self, c: Array, level: float) -> Interval:
         """The interval of ``cᵀw`` for each c along the last axis; NaN if it is not estimable."""
@@ -147,14 +169,24 @@ class LeastSquaresEstimate(Estimate):
         variance = _length(self._root(self.bread.coordinates(c, intercept))) ** 2
         return np.where(self.bread.estimable(c, intercept), variance, np.nan)[()]
 
-    def prediction(self, X: Array, level: float, noise: float | Array) -> Interval:
-        """The interval of ``b + xᵀw`` for each row of X, with new noise of ``noise·σ²``."""
+    def df_of(self, c: Array) -> float | Array:
+        """The fewest among the weights used, or fewer if ``cᵀw`` leans on a row of its own."""
+        df = super().df_of(c)
+        if self.meat is None or self.meat.levers is None:
+            return df
+        u = self.bread.coordinates(c)
+        leaning = (unit_rows(u) @ self.meat.levers.T) ** 4
+        return np.minimum(df, 1 / np.maximum(leaning.sum(axis=-1), 1 / self.df_resid))
+
+    def prediction_error(self, X: Array, noise: Array) -> tuple[Array, float | Array]:
+        """The standard error and df of ``b + xᵀw`` at each row, plus new noise of ``noise·σ²``."""
         fitted, new = self.variance_of(X, 1), noise * self.sigma**2
-        df: float | Array = self.df_resid
-        if self.meat is not None:  # Satterthwaite's rule for a sum of two variances
-            own = np.minimum(self.df_of(X - self.bread.mean), self.meat.df[-1])
-            df = np.minimum((fitted + new) ** 2 / (fitted**2 / own + new**2 / df), df)
-        return t_interval(X @ self.coef + self.intercept, np.sqrt(fitted + new), df, level)
+        if self.meat is None or not self.sigma:
+            return np.sqrt(fitted + new), self.df_resid
+        own = np.minimum(self.df_of(X - self.bread.mean), self.meat.df[-1])
+        share = np.divide(fitted, fitted + new, out=np.ones(len(X)), where=new > 0)
+        df = 1 / (share**2 / own + (1 - share) ** 2 / self.df_resid)  # Satterthwaite's rule
+        return np.sqrt(fitted + new), np.minimum(df, self.df_resid)
 
     def test(self, columns: Indices) -> FTest:
         """Test that the fit needs none of these columns, even if some are exactly dependent.
@@ -176,13 +208,19 @@ class LeastSquaresEstimate(Estimate):
             statistic = float(scores @ scores) / q
         elif not self.coef[columns].any():
             statistic = np.nan
-        return FTest(statistic, float(special.fdtrc(q, df, shrink * statistic)), q, float(df))
+        return FTest(statistic, f_tail(shrink * statistic, q, df), q, float(df))
 
     def _root(self, u: Array) -> Array:
         """Vectors whose inner products are the covariances of the combinations."""
         if self.meat is None:
             return self.sigma * u
         return np.where(self.meat.sees(u)[..., None], u @ self.meat.root, np.nan)
+
+
+def unit_rows(matrix: Array) -> Array:
+    """The rows scaled to length one, apart from those that are zero."""
+    lengths = _length(matrix)[..., None]
+    return matrix / np.where(lengths > 0, lengths, 1)
 
 
 def _length(vectors: Array) -> Array:

@@ -1,18 +1,44 @@
-"""Choose a model of the noise for a least-squares fit, and say why."""
+"""Choose a model of the noise for a least-squares fit, and say why.
 
+Rows with ``groups`` are clustered. Otherwise ``errors="auto"`` asks two questions. Does the order
+of the rows mean anything? If so, is serial noise plausible? Two yeses give serial errors, and
+anything else gives robust ones, which cost little if the noise is classical.
+"""
+
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from companion._design import Design
 from companion._solvers.least_squares import LeastSquares
+from companion._types import Array
 from companion.inference._clusters import clustered_meats
 from companion.inference._influence import DecidingRow, deciding_row
-from companion.inference._least_squares import LeastSquaresEstimate
+from companion.inference._least_squares import LeastSquaresEstimate, Meat
+from companion.inference._order import (
+    Order,
+    merely_sorted,
+    read_order,
+    repeats_times,
+    stands_out,
+    time_order,
+)
 from companion.inference._robust import robust_meats
 from companion.inference._rows import Rows
+from companion.inference._serial import serial_meats
 
 ERRORS = ("classical", "robust", "serial", "auto")
+#: With this many clusters or more, clustering widens an interval by under 3% if it is not needed.
+_MANY_CLUSTERS = 50
+#: Ignoring serial noise costs coverage, and allowing for it costs only width. So it is ruled out
+#: only if white noise is this many times as likely.
+_ODDS_AGAINST = 3
+
+_CLASSICAL = "Classical errors, which assume independent rows with equal noise"
+_ROBUST = "Robust errors (HC2), which assume independent rows and allow unequal noise"
+_SERIAL = "Serial errors, which allow noise that is unequal and correlated in time"
+_CLUSTERED = "Clustered errors (CR2), which allow any correlation within each of {:,} {}"
 
 
 class Noise(NamedTuple):
@@ -36,24 +62,92 @@ def check_errors(errors: object) -> str:
 
 
 def assess_noise(
-    design: Design,
-    fit: LeastSquares,
-    errors: str = "auto",
-    *,
-    dispersion: float | None = None,
+    design: Design, fit: LeastSquares, errors: str = "auto", *, dispersion: float | None = None
 ) -> Noise:
-    """The estimate of a design's one target under a model of its noise."""
-    rows, meat = Rows(design, fit), None
-    sigma, df = rows.sigma[0], float(rows.df)
-    kind, reason = "classical", "Classical errors assume independent rows with equal noise."
-    check_errors(errors)
-    if df > 0 and design.groups is not None:
-        kind, meat = "clustered", clustered_meats(rows, design.groups)[0]
-        reason = "Clustered errors allow any correlation within a group."
-    elif df > 0 and errors != "classical":
-        kind, meat = "robust", robust_meats(rows, rows.blocks())[0]
-        reason = "Robust errors allow unequal noise in independent rows."
-    elif dispersion is not None:
-        sigma, df = dispersion**0.5, np.inf
-    estimate = LeastSquaresEstimate(fit.coef[:, 0], fit.intercept[0], rows.bread, sigma, df, meat)
-    return Noise(estimate, kind, reason, False, deciding_row(rows, rows.blocks()))
+    """The noise of a design's one target, with word of drift and of a row that decides a weight.
+
+    ``dispersion`` is the variance of classical noise where it is known, as in a Poisson model.
+    """
+    models = NoiseModels(design, fit)
+    noise = models.noise(check_errors(errors), 0)
+    if noise.kind == "classical" and dispersion is not None:
+        noise.estimate.sigma = dispersion**0.5
+        noise.estimate.df = noise.estimate.df_resid = np.inf
+        noise = noise._replace(reason="Classical errors, which assume the model's own variance.")
+    if models.rows.df <= 0:
+        return noise
+    drift = models.order.drifts(0) and not models.sorted_by(0)
+    return noise._replace(drift=drift, deciding=deciding_row(models.rows, models.rows.blocks()))
+
+
+class NoiseModels:
+    """The models of one fit's noise. Each is computed when first needed, for all the targets."""
+
+    def __init__(self, design: Design, fit: LeastSquares) -> None:
+        self.design, self.fit, self.rows = design, fit, Rows(design, fit)
+
+    def noise(self, errors: str, target: int) -> Noise:
+        """One target's estimate under the model that ``errors`` asks for."""
+        rows, fit = self.rows, self.fit
+        kind, reason, meat = self._choose(errors, target)
+        coef, intercept, sigma = fit.coef[:, target], fit.intercept[target], rows.sigma[target]
+        estimate = LeastSquaresEstimate(coef, intercept, rows.bread, sigma, rows.df, meat)
+        return Noise(estimate, kind, reason + ".")
+
+    def _choose(self, errors: str, target: int) -> tuple[str, str, Meat | None]:
+        design, levels = self.design, self.design.n - self.rows.df - len(self.fit.basis.independent)
+        if self.rows.df <= 0 or (errors == "classical" and design.groups is None):
+            return "classical", _CLASSICAL, None
+        if design.groups is not None or (errors == "auto" and levels >= _MANY_CLUSTERS):
+            meat = self._clustered[target]
+            units = "levels of the absorbed factor" if design.groups is None else "groups"
+            return "clustered", _CLUSTERED.format(int(meat.units) + 1, units), meat
+        if errors == "robust":
+            return "robust", _ROBUST, self._robust[target]
+        if errors == "serial":
+            return "serial", _SERIAL, self._serial[0][target]
+
+        panel = ". Rows share their times: for a panel, pass groups" * repeats_times(design)
+        echoes = self.order.echoes[target]
+        if not self.rows.sigma[target]:
+            why = "the fit is exact"
+        elif not (self._timed or echoes or stands_out(self.order.columns, design.n)):
+            why = "neighbouring rows are no more alike than others"
+        elif self.sorted_by(target):
+            why = "the rows look merely sorted by the target"
+        elif not echoes and self._serial[1][target] < -np.log(_ODDS_AGAINST):
+            why = "the residuals show no serial correlation"
+        else:
+            why = "the residuals look serially correlated"
+            return "serial", f"{_SERIAL}, as {why}{panel}", self._serial[0][target]
+        return "robust", f"{_ROBUST}, as {why}{panel}", self._robust[target]
+
+    def sorted_by(self, target: int) -> bool:
+        """Whether the rows owe their order to this target alone."""
+        monotone = not self._timed and self.order.monotone[target]
+        return bool(monotone and merely_sorted(self.design, target))
+
+    @cached_property
+    def order(self) -> Order:
+        """How alike neighbouring rows are."""
+        design, chosen = self.design, time_order(self.design)
+        return read_order(self.rows, design if chosen is None else design.take(chosen))
+
+    @cached_property
+    def _timed(self) -> bool:
+        design = self.design
+        return design.trials is not None or (design.times is not None and not repeats_times(design))
+
+    @cached_property
+    def _robust(self) -> list[Meat]:
+        return robust_meats(self.rows, self.rows.blocks())
+
+    @cached_property
+    def _clustered(self) -> list[Meat]:
+        codes = self.rows.absorbed if self.design.groups is None else self.design.groups
+        assert codes is not None
+        return clustered_meats(self.rows, codes)
+
+    @cached_property
+    def _serial(self) -> tuple[list[Meat], Array]:
+        return serial_meats(self.rows, self.rows.blocks(time_order(self.design)))

@@ -16,11 +16,13 @@ from collections.abc import Iterable
 import numpy as np
 
 from companion._types import Array
-from companion.inference._least_squares import Meat
+from companion.inference._least_squares import Meat, unit_rows
 from companion.inference._rows import RowBlock, Rows, inflation, joined
 
 #: The number of rows or clusters among which pairs are summed exactly. It sets only the cost.
 PAIRED = 256
+#: The rows that are remembered for contrasts. One that leans on more has at least this many df.
+_LEVERS = 10
 
 
 def robust_meats(rows: Rows, blocks: Iterable[RowBlock]) -> list[Meat]:
@@ -42,21 +44,17 @@ def robust_meats(rows: Rows, blocks: Iterable[RowBlock]) -> list[Meat]:
         shares *= shares
         squares += restore @ shares
         highest = [_highest(joined([*highest, _highest(block)]))]
-    squares += _pairs_less_bound(rows, highest[0], u)
+    top = highest[0]
+    squares += _pairs_less_bound(rows, top, u)
     df = satterthwaite(total, squares, rows.df)
-    return [Meat(matrix, df, rows.df) for matrix in matrices]
+    levers = top.Q[np.argsort(inflation(top.leverage))[-_LEVERS:]]
+    return [Meat(matrix, df, rows.df, levers=levers) for matrix in matrices]
 
 
 def satterthwaite(total: Array, squares: Array, most: float) -> Array:
     """The degrees of freedom ``total²/squares``, which lie between one and ``most``."""
     df = np.divide(total**2, squares, out=np.full(len(total), float(most)), where=squares > 1e-20)
     return np.clip(df, 1, most)
-
-
-def unit_rows(matrix: Array) -> Array:
-    """The rows scaled to length one, apart from those that are zero."""
-    lengths = np.linalg.norm(matrix, axis=1, keepdims=True)
-    return matrix / np.where(lengths > 0, lengths, 1)
 
 
 def _highest(block: RowBlock) -> RowBlock:

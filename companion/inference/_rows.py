@@ -28,11 +28,10 @@ class Rows:
     """Reads a fit's rows in blocks, and allows for a factor that the design has absorbed."""
 
     def __init__(self, design: Design, fit: LeastSquares) -> None:
-        absorbed = getattr(design, "absorbed", None)
-        self.design, self.fit, self.absorbed = design, fit, absorbed
+        self.design, self.fit, self.absorbed = design, fit, design.absorbed
         self.bread, self.df = Bread(design, fit.basis), fit.df
-        if absorbed is not None:
-            levels = int(np.count_nonzero(np.bincount(absorbed, self.weights)))
+        if self.absorbed is not None:
+            levels = int(np.count_nonzero(np.bincount(self.absorbed, self.weights)))
             self.df -= levels - design.intercept
         self.sigma = np.sqrt(fit.rss / self.df) if self.df > 0 else np.full(design.k, np.nan)
 

@@ -1,0 +1,124 @@
+"""What ``errors="auto"`` makes of tables that are not well behaved, and of those that are."""
+
+from itertools import product
+
+import numpy as np
+import pandas as pd
+import pytest
+import statsmodels.api as sm
+from numpy.testing import assert_allclose
+from scipy.signal import lfilter
+
+import companion as cp
+from companion._design import table_design
+from companion._solvers.least_squares import least_squares
+from companion.inference import assess_noise
+
+MACRO = sm.datasets.macrodata.load_pandas().data
+
+
+def noise_of(X, y, groups=None):
+    design = table_design(X, y, None, True, groups)[0]
+    return assess_noise(design, least_squares(design))
+
+
+def series(rng, *poles, n=200):
+    both = lfilter([1], [1, *-np.array(poles)], rng.standard_normal((n + 200, 3)), axis=0)[200:]
+    return both[:, :2], both[:, 2]
+
+
+def growing_spread(rng):
+    X = rng.lognormal(size=(200, 2))
+    return X, X[:, 0] * rng.standard_normal(200)
+
+
+def one_far_row(rng):
+    X, y = series(rng, n=100)
+    X[17, 0], y[17] = 20, 3 * y[17]
+    return X, y
+
+
+def fifteen_clusters(rng):
+    groups, (own, shared) = np.arange(300) % 15, rng.standard_normal((2, 15))
+    return own[groups, None], shared[groups] + rng.standard_normal(300), groups
+
+
+KINDS = {
+    "unequal": growing_spread,
+    "leverage": one_far_row,
+    "AR(0.5)": lambda rng: series(rng, 0.5),
+    "AR(0.95)": lambda rng: series(rng, 0.95),
+    "walks": lambda rng: series(rng, 1),
+    "seasonal": lambda rng: series(rng, *[0] * 11, 0.7, n=360),
+    "log GDP": lambda rng: (series(rng, 1, n=203)[0], np.log(MACRO.realgdp.to_numpy())),
+    "clusters": fifteen_clusters,
+}
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_intervals_cover(rng, kind):
+    bands = np.array([noise_of(*KINDS[kind](rng)).estimate.band(0.95) for _ in range(400)])
+    assert 0.9 <= (bands[:, :, 0].prod(axis=1) < 0).mean() < 0.995
+
+
+def test_well_behaved_rows_cost_little_width_and_draw_no_remark(rng):
+    tables = [series(rng, n=100) for _ in range(200)]
+    noises = [noise_of(*table) for table in tables]
+    widths = np.mean([np.subtract(*noise.estimate.band(0.95)) for noise in noises])
+    assert widths / np.mean([cp.OLS().fit(*table).conf_int() @ [1, -1] for table in tables]) < 1.05
+    assert sum(n.kind != "robust" or n.drift or n.deciding is not None for n in noises) <= 1
+
+
+@pytest.mark.parametrize("errors", ["robust", "clustered"])
+def test_a_joint_test_keeps_its_size(rng, errors):
+    groups = np.arange(96) % 12 if errors == "clustered" else None
+    tests = [
+        cp.OLS(errors="robust").fit(X, X[:, 0] * rng.standard_normal(96), groups=groups).test()
+        for X in rng.standard_normal((400, 96, 6))
+    ]
+    assert 0.02 < np.mean([test.p < 0.05 for test in tests]) < 0.08
+
+
+@pytest.mark.parametrize(
+    ("noise", "shape"),
+    [*product([1e-3, 1, 30], [np.positive, np.round, np.sign]), (0.3, np.cbrt), (1, np.exp)],
+)
+@pytest.mark.parametrize("n", [60, 8000])
+def test_sorting_by_the_target_changes_nothing(rng, noise, shape, n):
+    X = np.c_[rng.standard_normal((n, 2)), np.arange(n) % 20 == 3][rng.permutation(n)]
+    y = shape(X @ [3, 0, 2] + noise * rng.standard_normal(n))
+    order = np.argsort(y, kind="stable")
+    for rows in (order, order[::-1]):
+        got = noise_of(X[rows], y[rows])
+        assert_allclose(got.estimate.band(0.95), noise_of(X, y).estimate.band(0.95), rtol=1e-7)
+        assert not got.drift
+
+
+@pytest.mark.parametrize("rows", [slice(None), slice(0, 160, 4)])
+def test_a_series_that_only_grows_is_not_taken_for_a_sorted_table(rows):
+    noise = noise_of(MACRO[["unemp", "tbilrate"]][rows], MACRO["pop"][rows])
+    assert (noise.kind, noise.drift) == ("serial", True)
+
+
+def test_a_time_index_gives_the_order(rng):
+    X, y = series(rng, 0.9)
+    frame = pd.DataFrame(X, pd.date_range("2000", periods=200)).assign(y=y).sort_values("y")
+    got = noise_of(frame[[0, 1]], frame.y)
+    assert got.kind == "serial"
+    assert_allclose(got.estimate.band(0.95), noise_of(X, y).estimate.band(0.95))
+
+
+def test_drift_is_noticed_in_walks_and_not_in_short_memories(rng):
+    assert np.mean([noise_of(*KINDS["log GDP"](rng)).drift for _ in range(50)]) > 0.9
+    assert not any(noise_of(*series(rng, 0.6)).drift for _ in range(50))
+
+
+@pytest.mark.parametrize(("distance", "error"), [(20, 0), (5, 15)])
+def test_the_row_that_decides_a_weight_is_named(rng, distance, error):
+    X, y = series(rng, n=100)
+    X[17, 1], y[17] = distance, error
+    row, column, share, without = noise_of(X, y).deciding
+    influence = np.linalg.pinv(X - X.mean(axis=0))[1] ** 2
+    assert (row, column) == (17, 1)
+    assert_allclose(share, influence[17] / influence.sum())
+    assert_allclose(without, cp.OLS().fit(np.delete(X, 17, 0), np.delete(y, 17)).coef_[1])
