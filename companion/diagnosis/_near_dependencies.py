@@ -10,6 +10,7 @@ Every choice is made by length, by tightness or by name, and so none by the orde
 """
 
 from collections import Counter
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
@@ -79,11 +80,7 @@ def _equations(
         shortest = min(map(len, equations), default=0)
         for columns in sorted(equations, key=lambda one: _order(equations[one], rank)):
             if len(columns) == shortest and pool[list(columns)].all():
-                # The other equations stay shortest if the column set aside is one that they lack.
-                fit = min(
-                    equations[columns],
-                    key=lambda one: (uses[one.subject], _coarse(one.rss), rank[one.subject]),
-                )
+                fit = min(equations[columns], key=partial(_spare, uses, vifs, rank))
                 found.append(_abridged(search, fit, identities))
                 aside.append(fit.subject)
                 pool[fit.subject] = loose[fit.subject] = False
@@ -98,12 +95,18 @@ def _equations(
 def _order(fits: list[Explanation], rank: Indices) -> tuple[float, list[int]]:
     """Tight equations come first."""
     columns = [fits[0].subject, *fits[0].others]
-    return _coarse(min(fit.rss for fit in fits)), sorted(rank[columns])
+    return _coarse(min(fit.rss for fit in fits), 6), sorted(rank[columns])
 
 
-def _coarse(rss: float) -> float:
+def _spare(uses: Counter[int], vifs: Array, rank: Indices, fit: Explanation) -> tuple[float, ...]:
+    """Set aside the column that the fewest other equations use, and that is best explained."""
+    j = fit.subject
+    return uses[j], _coarse(fit.rss, 3), -_coarse(vifs[j], 6), rank[j]
+
+
+def _coarse(value: float, digits: int) -> float:
     """The logarithm to so few digits that rounding errors cannot break a tie."""
-    return round(float(np.log(max(rss, 1e-300))), 3)
+    return round(float(np.log(max(value, 1e-300))), digits)
 
 
 def _abridged(search: Stepwise, fit: Explanation, identities: Identities) -> list[int]:
@@ -133,7 +136,7 @@ def _linked(search: Stepwise, inverse: Array) -> list[Indices]:
 
 def _leaders(search: Stepwise, members: Indices, rank: Indices) -> Indices:
     """From the most typical column on, add the least explained until the rest are inflated."""
-    gram = search.gram.take(members, axis=0).take(members, axis=1)
+    gram = search.gram[members].take(members, axis=1)
     first = np.lexsort((rank[members], -column_squares(gram).round(6)))[0]
     gram[first, first] += 1e-6
     # That is the order of a pivoted Cholesky factorisation, for which SciPy has no other name.

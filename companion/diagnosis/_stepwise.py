@@ -52,11 +52,13 @@ class Stepwise:
 
         There are ``count`` columns, and ``inverse`` is the inverse of their factor.
         """
-        vifs, gain = column_squares(inverse.T), self.significant[count - 1]
-        products = (inverse if len(subjects) == len(inverse) else inverse[subjects]) @ inverse.T
-        products **= 2
-        products /= vifs[subjects, None]
-        partners = products > gain / (1 + gain) * vifs
+        # The cosines between rows of the inverse are the partial correlations, up to their sign.
+        # They only propose columns, so single precision will do, in half the time.
+        lengths, gain = np.sqrt(column_squares(inverse.T)), self.significant[count - 1]
+        unit = (inverse / np.maximum(lengths, 1)[:, None]).astype(np.float32)
+        most = 2 * len(subjects) > len(unit)
+        cosines = (unit @ unit.T)[subjects] if most else unit[subjects] @ unit.T
+        partners = abs(cosines) > float(gain / (1 + gain)) ** 0.5
         partners[np.arange(len(subjects)), subjects] = False
         return partners
 

@@ -161,3 +161,22 @@ def test_spectra_are_one_finding():
     spectra, _ = cp.datasets.load_tecator()
     (crowd,) = cp.diagnose(spectra).dependencies
     assert crowd.columns == tuple(spectra.columns)
+
+
+@pytest.mark.parametrize("step", [0.05, 0.2, 0.3])
+def test_a_chain_has_the_same_dependencies_reversed_or_rescaled(step):
+    for seed in range(60):
+        rng = np.random.default_rng(seed)
+        X = pd.DataFrame((rng.normal(size=(200, 6)) * [1, *[step] * 5]).cumsum(axis=1))
+        expected = found(cp.diagnose(X))
+        assert expected
+        assert found(cp.diagnose(X.iloc[:, ::-1])) == expected
+        assert found(cp.diagnose(X * 10 ** rng.uniform(-3, 3, 6))) == expected
+        unnamed = found(cp.diagnose(X.to_numpy()[:, ::-1]))
+        assert {(frozenset(5 - j for j in own), exact) for own, exact in unnamed} == expected
+
+
+def test_many_separate_dependencies_among_correlated_columns_are_no_crowd(rng):
+    X = rng.normal(size=(500, 40)) + rng.normal(size=(500, 1))
+    X = np.hstack([X, X + 0.02 * rng.normal(size=X.shape)])
+    assert found(cp.diagnose(X)) == {(frozenset([j, j + 40]), False) for j in range(40)}
