@@ -23,9 +23,10 @@ parts:
       - file: book/09-linear-filters
       - file: book/10-other-remedies
       - file: book/11-smooth-priors
-  # - caption: IV. Interpretation
-  #   numbered: 1
-  #   chapters:
+  - caption: IV. Interpretation
+    numbered: 1
+    chapters:
+      - file: book/15-sharing-the-credit
   - caption: V. Practice
     numbered: 1
     chapters:
