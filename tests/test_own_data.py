@@ -48,6 +48,18 @@ def read_text(folder, text, encoding="utf-8", **options):
     return read_file(folder / "table.csv", **options)
 
 
+def test_a_title_a_total_and_capitals_are_no_obstacle(tmp_path):
+    table = read_text(tmp_path, "My study\n\nAGE;y\n30;1\n40;2\n70;3\n", skiprows=2, skipfooter=1)
+    assert select(table, ["age"])["age"].tolist() == [30, 40]
+
+
+def test_an_empty_or_absent_file_is_named(tmp_path):
+    with pytest.raises(ValueError, match=r"table\.csv is empty"):
+        read_text(tmp_path, "")
+    with pytest.raises(FileNotFoundError, match=r"no mine\.csv in /"):
+        read_file(tmp_path / "mine.csv")
+
+
 def test_a_windows_file_is_told_its_option(tmp_path):
     with pytest.raises(ValueError, match='encoding="cp1252"'):
         read_text(tmp_path, "µg,y\n1,2\n", "cp1252")

@@ -4,6 +4,7 @@ pandas does the reading. What is added is that a label stays a label, and that a
 be a number and is not gets named.
 """
 
+import csv
 import warnings
 from collections.abc import Hashable, Iterable
 from functools import partial
@@ -34,6 +35,11 @@ def read_file(file: str | Path, **options: Any) -> pd.DataFrame:
             f'{path.name} is not {error.encoding} text. Try encoding="cp1252" for a file from '
             'Excel on Windows, or encoding="utf-16" for what Excel calls Unicode text.'
         ) from None
+    except (csv.Error, pd.errors.EmptyDataError, pd.errors.ParserError) as error:
+        raise ValueError(
+            f"{path.name} is empty, or is not laid out as a table ({error}). Give skiprows= if "
+            "there are lines above the header, or name the separator with sep=."
+        ) from None
     for name in table:
         column = _tidy(table[name], options.get("decimal", "."), options.get("thousands") or "")
         table[name] = _keep_labels(column, as_typed[name])
@@ -48,11 +54,14 @@ def select(
 ) -> pd.DataFrame:
     """The named columns, without the rows that are wholly blank. A name of None is skipped.
 
-    Those in ``numeric`` must hold numbers, those in ``labels`` may hold anything, and the others
-    must not mix numbers with text.
+    Capitals in the header matter only where they tell two columns apart. Those in ``numeric``
+    must hold numbers, those in ``labels`` may hold anything, and the others must not mix numbers
+    with text.
     """
     columns, numeric, labels = list(columns), list(numeric), list(labels)
     names = [name for name in dict.fromkeys([*columns, *numeric, *labels]) if name is not None]
+    wanted = {str(name).casefold(): name for name in names if name not in table}
+    table = table.rename(columns=lambda n: n if n in names else wanted.pop(str(n).casefold(), n))
     if absent := [name for name in names if name not in table]:
         raise ValueError(
             f"There is no column {absent}; the file has {list(table)}. Check the spelling, and "
