@@ -76,5 +76,6 @@ addEventListener("load", async () => {
   await window.MathJax?.startup?.promise;
   markWideEquations();
   const [{ type }] = performance.getEntriesByType("navigation");
-  if (type === "navigate" && !readerHasMoved) requestAnimationFrame(returnToTarget);
+  // Sphinx highlights on a timer of 10 ms, set before this one.
+  if (type === "navigate" && !readerHasMoved) setTimeout(returnToTarget, 10);
 });

@@ -10,7 +10,7 @@ const stems = new Map();
 // Accents, endings and British or American spelling make no difference.
 function stem(word) {
   if (!stems.has(word)) {
-    const plain = word.toLowerCase().normalize("NFD").replace(/\p{M}/gu, "");
+    const plain = word.toLowerCase().normalize("NFKD").replace(/\p{M}/gu, "");
     stems.set(word, stemmer.stemWord(plain.replace(/(?<=...)is(?=e|ing|ation)/, "iz")));
   }
   return stems.get(word);
@@ -23,7 +23,8 @@ const holdsAll = (words, keys) => keys.every((key) => words.some((word) => match
 // From 0 if a name lacks a word of the query, to 1 if it is the query and nothing more.
 function closeness(name, keys) {
   const words = wordsOf(name);
-  return holdsAll(words, keys) ? Math.min(1, keys.length / words.length) : 0;
+  const exact = words.map(stem);
+  return keys.every((key) => exact.includes(key)) ? Math.min(1, keys.length / words.length) : 0;
 }
 
 function score({ url, title, terms, text }, keys) {

@@ -76,9 +76,9 @@ def lab(binder, tmp_path_factory):
 
 @pytest.fixture
 def open_notebook(browser, binder, lab):
-    """Open a notebook in a window as tall as a chapter, since JupyterLab draws only what shows."""
+    """Open a notebook in a workspace of its own, and stop its kernel afterwards."""
     url, token = lab
-    with browser.new_context(viewport={"width": 1100, "height": 40_000}) as context:
+    with browser.new_context(viewport={"width": 1100, "height": 900}) as context:
 
         def open_it(path):
             page = context.new_page()
@@ -128,9 +128,10 @@ def with_other_seeds(path):
 
 def run_all(notebook):
     page = notebook.page
-    expect(page.locator(".jp-Notebook-ExecutionIndicator")).to_have_attribute("data-status", "idle")
+    expect(page.locator("#jp-main-statusbar")).to_contain_text("(ipykernel) | Idle")
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
+    expect(notebook.locator(".jp-OutputArea-output").first).to_be_attached()
     ending = notebook.locator(
         f".jp-OutputArea-output:has-text('{THE_END}'), .jp-OutputArea-output:has-text('Traceback')"
     )
@@ -146,9 +147,9 @@ def check_prose(notebook, path):
     assert set(re.findall(r"(?m)^:label: *(\S+)", source)) - set(anchors) == set()
     for label in set(re.findall(r"\]\(#((?:thm|lem|cor|prop|def|ex)-[\w-]+)\)", source)):
         expect(notebook.locator(f"a.hover-link[href='#{label}']").first).to_be_attached()
-    text = "\n".join(notebook.locator(".myst").all_inner_texts())
+    text = "\n".join(notebook.locator(".myst").all_text_contents())
     assert re.findall(r".*(?::::|:label:|\{prf:|Unknown Directive|\$\$).*", text) == []
-    assert notebook.locator(".katex-error").all_inner_texts() == []
+    assert notebook.locator(".katex-error").all_text_contents() == []
 
 
 def check_live_figures(notebook, path):
@@ -156,6 +157,7 @@ def check_live_figures(notebook, path):
     expect(figures).to_have_count(sum(bool(live_figure(cell)) for cell in cells(path)))
     for figure in figures.all():
         headings, rail = figure.locator(".annotation"), figure.locator(".slider-rail-touch-rect")
+        scroll_to(figure)
         rail.wait_for()
         words, size = headings.all_text_contents(), size_of(figure)
         rail.click(position={"x": rail.bounding_box()["width"] - 5, "y": 10})
@@ -164,6 +166,11 @@ def check_live_figures(notebook, path):
         assert size_of(figure) == size
         assert size[1] > 400
         expect(rail).to_be_visible()
+
+
+def scroll_to(part):
+    """JupyterLab lays out only what is on the screen."""
+    part.evaluate("part => part.scrollIntoView({block: 'center'})")
 
 
 def size_of(figure):
@@ -175,7 +182,10 @@ def check_solutions(notebook, path):
     places = [i for i, cell in enumerate(cells(path)) if role(cell) == "solution"]
     solutions = [notebook.locator(".jp-Cell").nth(place) for place in places]
     answers = [solution.locator(".jp-OutputArea-output").last for solution in solutions]
-    assert [answer.is_visible() for answer in answers] == [False] * len(answers)
+    for solution, answer in zip(solutions, answers, strict=True):
+        scroll_to(solution)
+        expect(solution.locator(".jp-InputPlaceholder")).to_be_visible()
+        assert not answer.is_visible()
     if solutions:
         solutions[0].locator(".jp-InputPlaceholder .jp-Placeholder-content").click()
         expect(answers[0]).to_be_visible()

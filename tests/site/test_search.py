@@ -19,8 +19,9 @@ DEFINED = {
 
 
 def search(page, words):
-    page.locator("button.search-button__button:visible").first.click()
-    box = page.locator("dialog input[type=search]")
+    if "search.html" not in page.url:
+        page.locator("button.search-button__button:visible").first.click()
+    box = page.locator("input[type=search]:visible")
     box.fill(words)
     with page.expect_navigation():
         box.press("Enter")

@@ -16,6 +16,7 @@ _NOT_PROSE = ".cell_input, .cell_output > :not(figure), details, .solution, .hea
 _HEADING = ":is(h1, h2, h3, h4)"
 _DEFINING = "strong, div.proof > .admonition-title"
 _SYMBOLS = tex2unichar.mathalpha | tex2unichar.mathrel | tex2unichar.mathbin
+_SCRIPTS = {"^2": "²", "_1": "₁", "_2": "₂", "_i": "ᵢ", "_j": "ⱼ", "_k": "ₖ"}
 
 
 def write_index(app: Sphinx, error: Exception | None) -> None:
@@ -52,6 +53,7 @@ def _plain(latex: str) -> str:
     """A formula in Unicode where that needs no layout, and otherwise an ellipsis."""
     inside = re.sub(r"^\\\(|\\\)$|\{\}", "", latex)
     text = re.sub(r"\\([a-zA-Z]+)", lambda command: _SYMBOLS.get(command[1], "\\"), inside)
+    text = re.sub(r"[_^].", lambda script: _SCRIPTS.get(script[0], script[0]), text)
     return "…" if re.search(r"[\\{}^_]", text) else text
 
 
