@@ -104,7 +104,7 @@ class SliderFigure:
         return {
             "active": list(self.frames).index(self.start),
             "currentvalue": {"prefix": f"{self.slider}: "},
-            "pad": {"t": 50},
+            "pad": {"t": 50, "b": 10, "l": 10, "r": 10},
             "steps": [
                 {"label": label, "method": "animate", "args": [[label], _STILL]}
                 for label in self.frames
