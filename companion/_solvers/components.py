@@ -10,7 +10,7 @@ columns with the residual e of the fit so far, and w is least squares within the
 
 import numpy as np
 
-from companion._design import Design
+from companion._design import Design, Factor
 from companion._solvers.spectrum import Spectrum
 from companion._types import Array
 
@@ -21,21 +21,20 @@ def principal_fits(spectrum: Spectrum, counts: Array) -> Array:
     return spectrum.weights(kept * (spectrum.products.T / spectrum.squares))
 
 
-def partial_least_squares(design: Design, most: int) -> Array:
+def partial_least_squares(design: Design, factor: Factor, most: int) -> Array:
     """The weights (most, p, k) with 1, 2, …, ``most`` components, each target with its own.
 
-    The factor stands in for the rows, since it has the same inner products. Once a target has
+    The design's factor stands in for the rows: it has the same inner products. Once a target has
     reached least squares, further components leave its weights as they are.
     """
-    factor = design.factor
     rounding = design.rounding(factor)
-    X = factor.root * (factor.norms > rounding)
+    X, varies = factor.root, factor.norms > rounding
     steps = np.zeros((most, design.p, design.k))
     for target, residual in enumerate(factor.target.T.copy()):
         gradients, directions = np.empty((2, most, design.p))
         scores = np.empty((most, len(X)))  # X·direction, orthonormal
         for m in range(min(most, len(X))):
-            gradient = residual @ X
+            gradient = varies * (residual @ X)
             if (abs(gradient) <= rounding * np.linalg.norm(residual)).all():
                 break
             # Gradients are orthogonal in exact arithmetic. Enforcing it stops errors from growing.

@@ -9,7 +9,7 @@ import numpy as np
 from companion._design import Design
 from companion._solvers.spectrum import Spectrum
 from companion._types import Array
-from companion.bayes.evidence import log_evidence
+from companion.bayes.evidence import NOISE_FLOOR, best_ridge, log_evidence
 
 
 def gcv(design: Design, spectrum: Spectrum, rss: Array, penalties: Array, n: int) -> Array:
@@ -31,6 +31,15 @@ def evidence(design: Design, spectrum: Spectrum, rss: Array, penalties: Array) -
     logs = log_evidence(log_det, np.where(loss > 0, loss, 1), m)
     score = np.where(loss > 0, np.exp(-2 * logs / m), 0) / (2 * np.pi * np.e)
     return score * (design.n / design.total_weight)
+
+
+def most_probable_penalty(design: Design, spectrum: Spectrum, rss: Array, target: int) -> float:
+    """The total penalty at the peak of one target's evidence; infinite if nothing can be fitted."""
+    z = spectrum.products[:, target] / np.sqrt(spectrum.squares)
+    if not z.any():
+        return np.inf
+    noise = np.maximum(rss[[target]], NOISE_FLOOR * (z @ z))
+    return 1 / best_ridge(spectrum.squares[None], z[None], noise, design.n - design.intercept)[0]
 
 
 def _shares(design: Design, spectrum: Spectrum, penalties: Array) -> tuple[int, Array, Array]:

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from companion._design import GRAM_LIMIT, Design
+from companion._design import GRAM_LIMIT, Design, Factor
 from companion._estimator import Fitted, LinearModel
 from companion._limits import require_room
 from companion._solvers.components import partial_least_squares, principal_fits
@@ -16,10 +16,14 @@ from companion._warnings import NotUniqueWarning, warn
 from companion.regularization._arguments import check_count
 from companion.regularization._curve import choose
 from companion.regularization._folds import Folds
+from companion.regularization._luck import believed
 from companion.regularization._problem import Problem
 
 #: Two variances whose relative gap is below this may differ by rounding alone.
 _TIE = 4 * EPS * GRAM_LIMIT
+#: A component found from the rows themselves costs about as much as this many columns of XᵀX. So a
+#: few components of a table are quicker that way, if it is small enough to copy (256 MB).
+_PASS_COST, _MOST_COPIED = 32, 2**25
 
 
 class _Components(LinearModel):
@@ -89,6 +93,15 @@ class _Components(LinearModel):
             if most == limit or 2 * counts.max() <= most:
                 break
             most = min(2 * most, limit)
+
+        def squared_lengths(some: slice) -> Array:  # like the curves here, from most to fewest
+            coefs = self._path(design, most - some.start)(
+                slice(most - some.stop, most - some.start)
+            )
+            return (coefs[0][::-1] ** 2).sum(axis=1)
+
+        allowed = believed(design, errors[::-1], stderr[::-1], squared_lengths)
+        counts = most - choose(errors[::-1], stderr[::-1], allowed)[1]
         curves = np.empty(design.k, dtype=object)
         for target, own in enumerate(errors.T):
             curves[target] = pd.Series(own, pd.RangeIndex(1, most + 1, name="n_components"))
@@ -111,7 +124,8 @@ class PrincipalComponentRegression(_Components):
     ----------
     n_components : int or "cv"
         The number m of components, from 1 to the number of columns. "cv" chooses, for each
-        target, the number with the least cross-validated error.
+        target, the number with the least cross-validated error. As in ``RidgeRegression``, a fit
+        with far longer weights wins only if it predicts better than luck would explain.
     cv : int, scikit-learn splitter or list of (train, test) row numbers, optional
         The folds, as in ``RidgeRegression``.
     fit_intercept : bool
@@ -186,8 +200,8 @@ class PartialLeastSquares(_Components):
     ----------
     n_components : int or "cv"
         The number m of components, from 1 to the number of columns. "cv" chooses, for each
-        target, the number with the least cross-validated error. It tries up to 32, and goes on
-        until it has tried twice as many as the best.
+        target, as in ``PrincipalComponentRegression``. It tries up to 32, and goes on until it
+        has tried twice as many as the best.
     cv, fit_intercept, standardize
         As in ``PrincipalComponentRegression``.
 
@@ -208,13 +222,19 @@ class PartialLeastSquares(_Components):
 
     _first_tried = 32
 
-    def _path(self, design: Design, most: int) -> Fits:
+    def _path(self, design: Design, most: int, factor: Factor | None = None) -> Fits:
         require_room(most, design.p * design.k, "the components", "Use fewer components.")
-        coefs = partial_least_squares(design, most)
-        return lambda some: (coefs[some], design.factor.intercept(coefs[some]))
+        factor = factor or design.factor
+        coefs = partial_least_squares(design, factor, most)
+        return lambda some: (coefs[some], factor.intercept(coefs[some]))
 
     def _fit(self, design: Design, counts: Indices) -> tuple[Array, Array, Fitted]:
-        coefs, intercepts = self._path(design, int(counts.max()))(slice(None))
+        most, rows = int(counts.max()), None
+        few = _PASS_COST * most * design.k < design.p and design.rows * design.p <= _MOST_COPIED
+        if few and design.trials is None and self.n_components != "cv":
+            X, Y, _ = map(np.concatenate, zip(*design.centred_blocks(), strict=True))
+            rows = Factor(*design.means, X, Y, np.zeros(design.k))
+        coefs, intercepts = self._path(design, most, rows)(slice(None))
         targets = np.arange(design.k)
         return coefs[counts - 1, :, targets].T, intercepts[counts - 1, targets], {}
 

@@ -114,7 +114,7 @@ def choose(
     count, k = errors.shape
     places, targets = np.arange(count)[:, None], np.arange(k)
     least = errors.min(axis=0, where=allowed, initial=np.inf)
-    best = (places * (errors <= least * (1 + _TIE))).max(axis=0)
+    best = (places * (allowed & (errors <= least * (1 + _TIE)))).max(axis=0)
     worse = errors > errors[best, targets] + stderr[best, targets]
     first = ((places + 1) * (worse & (places < best))).max(axis=0)
     last = np.where(worse & (places > best), places, count).min(axis=0) - 1

@@ -14,10 +14,10 @@ from companion._solvers import criteria
 from companion._solvers.held_out import Fits, cross_validate, normal_stderr
 from companion._solvers.leave_one_out import leave_one_out
 from companion._solvers.spectrum import Spectrum, compact_spectrum, gram_spectrum, rounding_square
-from companion._types import EPS, Array, Indices, Mask
-from companion.bayes.evidence import NOISE_FLOOR, best_ridge
+from companion._types import EPS, Array
 from companion.regularization._fits import penalised_fits
 from companion.regularization._folds import Folds
+from companion.regularization._luck import believed
 from companion.regularization._problem import Problem
 from companion.regularization._search import Choice, Scores, sweep, warn_smallest
 
@@ -25,10 +25,6 @@ from companion.regularization._search import Choice, Scores, sweep, warn_smalles
 _ROUGH_LIMIT = GRAM_LIMIT**2
 #: The last few penalties, as shares of the least s². They close in on least squares.
 _TAIL = 10.0 ** np.array([-13, -10, -8, -7, -6, -5, -4.5, -4, -3.5])
-#: Fitting a direction of pure noise lowers the summed error by about (z² − 2)·σ², where z is
-#: standard normal. To gain this many σ² takes z > 4, even where the noise has twice its usual
-#: variance, and so is not put down to luck.
-_LUCK = 32
 
 
 @dataclass
@@ -115,27 +111,24 @@ class RidgeSearch:
             return self._evidence(spectrum, rss, alphas)
         if self.alphas is not None:
             return Scores(alphas, errors, stderr)
-        probable = criteria.evidence(design, spectrum, rss, penalties).argmin(axis=0)
-        squared_lengths = (spectrum.squares + penalties[:, None]) ** -2.0 @ spectrum.products**2
-        trusted = _trusted(errors, stderr, probable, squared_lengths, n)
-        return Scores(alphas, errors, stderr, trusted)
+
+        def squared_lengths(some: slice) -> Array:
+            return (spectrum.squares + penalties[some, None]) ** -2.0 @ spectrum.products**2
+
+        allowed = believed(design, errors, stderr, squared_lengths, (spectrum, rss))
+        return Scores(alphas, errors, stderr, allowed)
 
     def _evidence(self, spectrum: Spectrum, rss: Array, alphas: Array) -> Scores:
         """The evidence's scores. In an automatic grid, the best point moves onto the peak."""
         design = self.problem.design
         errors = criteria.evidence(design, spectrum, rss, design.total_weight * alphas)
-        grid, df = np.tile(alphas[:, None], design.k), design.n - design.intercept
+        grid = np.tile(alphas[:, None], design.k)
         for target, best in enumerate(errors.argmin(axis=0) if self.alphas is None else ()):
-            own = spectrum._replace(products=spectrum.products[:, [target]])
-            z = own.products.T / np.sqrt(own.squares)
-            if 0 < best < len(alphas) - 1 and z.any():
-                noise = np.maximum(rss[[target]], NOISE_FLOOR * np.vdot(z, z))
-                penalty = np.array([1 / best_ridge(own.squares[None], z, noise, df)[0]])
-                if alphas[best - 1] < penalty[0] / design.total_weight < alphas[best + 1]:
-                    grid[best, target] = penalty[0] / design.total_weight
-                    errors[best, target] = criteria.evidence(design, own, rss[target], penalty)[
-                        0, 0
-                    ]
+            penalty = criteria.most_probable_penalty(design, spectrum, rss, target)
+            alpha = penalty / design.total_weight
+            if 0 < best < len(alphas) - 1 and alphas[best - 1] < alpha < alphas[best + 1]:
+                peak = criteria.evidence(design, spectrum, rss, np.array([penalty]))
+                grid[best, target], errors[best, target] = alpha, peak[0, target]
         return Scores(grid, errors, normal_stderr(errors, design.n))
 
     def _fitted(self, spectrum: Spectrum, scores: Scores) -> Choice:
@@ -145,23 +138,6 @@ class RidgeSearch:
             shrinking = penalties[0] > 0.01 * spectrum.squares[-1]
             warn_smallest((scores.best == 0) & shrinking, automatic=False)
         return sweep(self.problem, scores, lambda some: spectrum.ridge_fits(penalties[some]))
-
-
-def _trusted(
-    errors: Array, stderr: Array, probable: Indices, squared_lengths: Array, n: int
-) -> Mask:
-    """The places (alphas, k) at which a minimum of the error curve is believed.
-
-    Weak directions barely change predictions, so the curve is level over small penalties, and
-    luck can put its minimum where the weights are huge. The evidence does charge for huge weights.
-    So go below its most ``probable`` penalty as far as the error falls by more than luck gives,
-    and beyond that only until the weights have doubled in length.
-    """
-    least, places = errors.min(axis=0), np.arange(len(errors))[:, None]
-    level = errors <= least + np.minimum(stderr, _LUCK * least / n)
-    safe = np.minimum(probable, (places * level).max(axis=0))
-    doubled = 4 * squared_lengths[safe, np.arange(len(safe))]
-    return squared_lengths <= doubled
 
 
 def _refined(design: Design, spectrum: Spectrum, choice: Choice) -> Choice:

@@ -15,6 +15,7 @@ from companion._types import Array
 from companion._warnings import warn_tied
 from companion.regularization._fits import penalised_fits, silent_fits
 from companion.regularization._folds import Folds
+from companion.regularization._luck import believed
 from companion.regularization._problem import Problem
 from companion.regularization._search import Choice, Scores, sweep, warn_smallest
 
@@ -52,6 +53,12 @@ def search_sparse(problem: Problem, l1_ratio: float, alphas: Array | None, folds
                 scores = Scores(
                     grid, np.vstack([errors, scores.errors]), np.vstack([stderr, scores.stderr])
                 )
+
+        def squared_lengths(some: slice) -> Array:
+            return (silent_fits(design, grid[some], l1_ratio).coefs ** 2).sum(axis=1)
+
+        allowed = believed(design, scores.errors, scores.stderr, squared_lengths)
+        scores = Scores(grid, scores.errors, scores.stderr, allowed)
     choice = _fitted(problem, l1_ratio, grid, scores)
     if not complete and len(grid) > 1 and not scores.best.all() and grid[0].all():
         # The path is close to a line here, so its slope tells how far is left to go.

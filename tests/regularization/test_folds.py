@@ -251,13 +251,23 @@ def test_with_metadata_routing_groups_arrive_unasked(make, rng):
         assert_allclose(fit.coef_, make().fit(X[train], y[train], groups=groups[train]).coef_)
 
 
-@pytest.mark.parametrize("as_table", [False, True])
-def test_luck_in_weak_directions_does_not_inflate_a_pure_delay(as_table):
-    h = np.eye(40)[7]
+@pytest.mark.parametrize(
+    ("make", "h", "as_table"),
+    [
+        (cp.RidgeRegression, np.eye(40)[7], False),
+        (cp.RidgeRegression, np.eye(40)[7], True),
+        (cp.PartialLeastSquares, np.eye(40)[7], False),
+        (cp.PrincipalComponentRegression, np.eye(40)[7], False),
+        (cp.LassoRegression, cp.datasets.damped_cosine(40), False),
+    ],
+)
+def test_luck_in_weak_directions_does_not_inflate_the_weights(make, h, as_table):
     for seed in range(40):
         x, y = cp.datasets.make_filtered(h, 2000, smoothing=3, rng=seed)
         if as_table:
-            fit = cp.RidgeRegression().fit(cp.lag_matrix(x, range(40))[40:], y[40:])
+            fit = make().fit(cp.lag_matrix(x, range(40))[40:], y[40:])
         else:
-            fit = cp.LinearFilter(range(40), cp.RidgeRegression()).fit(x, y)
-        assert np.linalg.norm(fit.coef_ - h) < 1.5  # answering zero scores 1
+            fit = cp.LinearFilter(range(40), make()).fit(x, y)
+        # Answering zero scores 1. So, nearly, does the lasso's best guess at a smooth filter.
+        limit = 3 if make is cp.LassoRegression else 1.5
+        assert np.linalg.norm(fit.coef_ - h) < limit * np.linalg.norm(h)

@@ -21,7 +21,7 @@ def test_scikit_learn_conventions(estimator, check):
 
 
 @pytest.mark.parametrize("standardize", [False, True])
-@pytest.mark.parametrize(("rows", "count"), [(215, 1), (215, 15), (215, 60), (50, 10), (50, 40)])
+@pytest.mark.parametrize(("rows", "count"), [(215, 2), (215, 15), (215, 60), (50, 10), (50, 40)])
 def test_it_equals_scikit_learn_on_spectra(rows, count, standardize):
     X, y = (np.asarray(part)[:rows] for part in cp.datasets.load_tecator())
     y = y.reshape(rows, -1)[:, 0]
