@@ -30,6 +30,7 @@ class Fit(NamedTuple):
     units: float  # the independent pieces behind that covariance
     dispersion: float
     counted: bool  # whether a row stands for several observations
+    outcome: Array  # the target itself
 
 
 def is_fitted_model(X: Any) -> bool:
@@ -75,7 +76,9 @@ def read_fitted(result: Any, groups: Any) -> tuple[Table, Fit]:
     units = float(np.min(getattr(result, "n_groups", result.df_resid + 1))) - 1
     counted = bool(np.any(getattr(model, "freq_weights", 1) != 1))
     dispersion = float(result.scale)
-    return table, Fit(family, result.cov_type, covariance, df, units, dispersion, counted)
+    return table, Fit(
+        family, result.cov_type, covariance, df, units, dispersion, counted, model.endog
+    )
 
 
 def _predictors(model: Any, kept: Indices, data: pd.DataFrame | None) -> list[Predictor]:

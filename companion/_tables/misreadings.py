@@ -1,7 +1,7 @@
 """Signs that a table is not what its owner takes it for."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 import numpy as np
 import pandas as pd
@@ -49,8 +49,9 @@ def cautions(
 ) -> Iterator[str]:
     """Readings of a column that are allowed, but may not be what was meant."""
     codes, counters = [], []
+    whole = _starts_whole(frame)
     for name, dtype in frame.dtypes.items():
-        if dtype.kind in "iu" and isinstance(name, str):
+        if name in whole and isinstance(name, str):
             if re.search(r"^Unnamed: |^index$|(^|[\W_])id$", name, re.I) and frame[name].is_unique:
                 counters.append(name)
             elif _looks_coded(frame[name]):
@@ -64,6 +65,13 @@ def cautions(
             f"Small whole numbers were read as quantities: {listed(codes)}. If any is a code for "
             f"categories, {cure}."
         )
+
+
+def _starts_whole(frame: pd.DataFrame) -> set[Hashable]:
+    """The numeric columns whose first rows are whole numbers, even if they are stored as floats."""
+    head = frame.iloc[:_FEW, [j for j, dtype in enumerate(frame.dtypes) if dtype.kind in "iuf"]]
+    values = head.to_numpy(dtype=float, na_value=0)
+    return set(head.columns[(values == values.round()).all(axis=0)])
 
 
 def _looks_coded(column: pd.Series) -> bool:

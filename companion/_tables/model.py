@@ -145,9 +145,11 @@ def _read_extras(
     for key, value in given.items():
         if isinstance(value, str):
             if list(frame.columns).count(value) != 1:
+                unnamed = any(str(name).startswith("Unnamed: 1") for name in frame.columns)
+                cure = " If the file has a title above its header, read it again with skiprows=."
                 raise ValueError(
                     f"{key}={value!r} must name one column of {argument}: "
-                    f"{listed(list(frame.columns))}."
+                    f"{listed(list(frame.columns))}.{cure * unnamed}"
                 )
             value = frame[value]
         if key == "y":

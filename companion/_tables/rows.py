@@ -76,10 +76,23 @@ def read_groups(groups: Any, rows: Numbers) -> Indices:
 
 def time_ranks(labels: pd.Index | None) -> Indices | None:
     """The rank of each row's time, or None unless the index, or one level of it, holds times."""
-    if labels is None:
+    if labels is None or (level := _time_level(labels)) is None:
         return None
+    return pd.factorize(labels.get_level_values(level), sort=True)[0]
+
+
+def panel_units(labels: pd.Index | None) -> Indices | None:
+    """A code for each row's unit, if the index is a panel's: units that share their times."""
+    if labels is None or labels.nlevels != 2 or (level := _time_level(labels)) is None:
+        return None
+    if labels.get_level_values(level).is_unique:
+        return None
+    return pd.factorize(labels.get_level_values(1 - level), use_na_sentinel=False)[0]
+
+
+def _time_level(labels: pd.Index) -> int | None:
     for level in range(labels.nlevels):
         times = labels.get_level_values(level)
         if (times.dtype.kind in "Mm" or isinstance(times, pd.PeriodIndex)) and not times.hasnans:
-            return pd.factorize(times, sort=True)[0]
+            return level
     return None

@@ -4,20 +4,16 @@ from functools import cached_property
 
 import numpy as np
 
-from companion._solvers.least_squares import LeastSquares, least_squares
+from companion._solvers.least_squares import least_squares
 from companion._solvers.rank import column_rank
-from companion._tables.fitted import Fit
 from companion._types import Array, Mask
 from companion._warnings import takes_intercept
 from companion.diagnosis._directions import Directions, directions
+from companion.diagnosis._errors import choose_noise
 from companion.diagnosis._exact_dependencies import Circuits, find_circuits
 from companion.diagnosis._problem import Problem
 from companion.diagnosis._weights import Weights
-from companion.inference import LeastSquaresEstimate, Noise, assess_noise
-from companion.inference._least_squares import Bread, Meat
-
-#: statsmodels' kinds of standard errors, by the start of their names.
-_KINDS = {"hc": "robust", "cluster": "clustered", "hac": "serial"}
+from companion.inference._least_squares import Bread
 
 
 class Analysis:
@@ -40,7 +36,7 @@ class Analysis:
             bread = Bread(within, self.basis if within is design else column_rank(within))
         else:
             fit = self.fit if within is design else least_squares(within)
-            self.noise = _noise(problem, fit, errors)
+            self.noise = choose_noise(problem, fit, errors)
             bread = self.noise.estimate.bread
         offsets = takes_intercept(within, bread.rank) if bread.rank.dependent.size else np.zeros(0)
         estimate = None if self.noise is None else self.noise.estimate
@@ -76,34 +72,3 @@ class Analysis:
         length = float((self.basis.target**2).sum() + self.basis.rss.sum()) ** 0.5
         level = float(np.linalg.norm(self.design.factor.y_mean)) * self.design.n**0.5
         return length if length > 1e-14 * level else 0.0
-
-
-def _noise(problem: Problem, fit: LeastSquares, errors: str) -> Noise:
-    """The noise model. Left to choose, it keeps any that a fitted model was given."""
-    design, given = problem.within, problem.model.fit
-    if given is None:
-        return assess_noise(design, fit, errors)
-    dispersion = given.dispersion / problem.weight_unit if given.family else None
-    if errors != "auto" or design.groups is not None:
-        return assess_noise(design, fit, errors, dispersion=dispersion)
-    if given.errors == "nonrobust" and not given.counted:
-        return assess_noise(design, fit, errors, dispersion=dispersion)
-    noise = assess_noise(design, fit, "classical", dispersion=dispersion)
-    if given.errors == "nonrobust":
-        return noise._replace(reason="The model's own errors are kept, as its rows have counts.")
-    kinds = [kind for start, kind in _KINDS.items() if given.errors.lower().startswith(start)]
-    return noise._replace(
-        estimate=_with_covariance(noise.estimate, given),
-        kind=kinds[0] if kinds else given.errors,
-        reason=f"The model's own errors are kept: it was fitted with cov_type={given.errors!r}.",
-    )
-
-
-def _with_covariance(estimate: LeastSquaresEstimate, given: Fit) -> LeastSquaresEstimate:
-    """A covariance V of the weights is the sandwich whose meat is ``RVRᵀ``."""
-    root = estimate.bread.rank.full_root()
-    matrix = np.pad(root @ given.covariance @ root.T, (1, 0))
-    meat = Meat(matrix, np.full(len(estimate.coef) + 1, given.df), given.units)
-    return LeastSquaresEstimate(
-        estimate.coef, estimate.intercept, estimate.bread, estimate.sigma, estimate.df_resid, meat
-    )

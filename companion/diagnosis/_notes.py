@@ -70,8 +70,10 @@ def _deciding_row(analysis: Analysis) -> Iterator[str]:
         return
     row = listed([analysis.problem.row_name(deciding.row)])
     name, weight = listed([analysis.layout.labels[deciding.column]]), estimate.coef[deciding.column]
+    predictor = analysis.layout.predictors[analysis.layout.owner[deciding.column]]
     if np.isnan(deciding.without):
-        yield f"Row {row} alone determines the weight of {name}. Check that row."
+        if not predictor.levels or predictor.variables:  # a table's lone levels have their own note
+            yield f"Row {row} alone determines the weight of {name}. Check that row."
     else:
         yield (
             f"Row {row} decides the weight of {name}, which is {number(weight)} with it and "

@@ -87,6 +87,8 @@ class Adviser:
             return "crowd", self.consequences.describe(columns, "")
         else:
             state = self.consequences.describe(columns, self.consequences.together(columns, leader))
+        if self.analysis.noise and self.analysis.noise.drift:  # the report has said what to do
+            return "crowd", state
         if self._trending(columns):
             return "crowd", (
                 f"{state} They all drift along the rows: if rows are times, try their changes from "
@@ -209,7 +211,10 @@ class Adviser:
                 f"{spare} is computed from the others. Drop it: they then carry its effect.",
             )
         if self.consequences.harmless(numbers):
-            return "levels", self.consequences.describe(numbers, "")
+            return "levels", (
+                f"Nothing needs doing: {self._names(numbers)} still varies enough within levels "
+                f"of {factor}."
+            )
         varies = (
             self._names(numbers)
             if len(numbers) == 1

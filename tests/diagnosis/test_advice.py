@@ -42,7 +42,8 @@ def test_a_tiny_difference_is_no_bookkeeping_if_the_target_depends_on_it(table, 
 
 
 def test_what_leaving_out_a_column_would_do_is_what_a_refit_does(table):
-    table = table.assign(y=table.y + table.b)
+    a, own, noise = np.random.default_rng(1).normal(size=(3, 200))
+    table = table.assign(a=a, b=a + 0.1 * own, y=2 * a + 0.1 * own + noise)
     pattern = r"Leaving out '(.)'.* weight of '(.)' from (\S+) to ([-\d.]*\d)"
     omitted, moved, before, after = re.search(pattern, remedies(cp.diagnose(table, "y"))).groups()
     for shown, data in [(before, table), (after, table.drop(columns=omitted))]:

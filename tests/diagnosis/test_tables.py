@@ -207,3 +207,7 @@ def test_the_table_is_not_changed(X):
 def test_missing_targets_are_counted_under_their_name():
     table = pd.DataFrame({"size": [1, 2, 4, 5], "price": [2, np.nan, 7, 9]})
     assert cp.diagnose(table, "price", missing="drop").missing.to_dict() == {"price": 1}
+
+
+def test_codes_are_noted_when_they_are_stored_as_floats(X):
+    assert "quantities: 'code'" in " ".join(cp.diagnose(X.assign(code=X.index % 4 * 1.0)).notes)
