@@ -126,9 +126,13 @@ def with_other_seeds(path):
     return notebook
 
 
+def wait_for_the_kernel(page):
+    expect(page.locator("#jp-main-statusbar")).to_contain_text("(ipykernel) | Idle")
+
+
 def run_all(notebook):
     page = notebook.page
-    expect(page.locator("#jp-main-statusbar")).to_contain_text("(ipykernel) | Idle")
+    wait_for_the_kernel(page)
     page.get_by_role("menuitem", name="Run", exact=True).click()
     page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
     expect(notebook.locator(".jp-OutputArea-output").first).to_be_attached()
@@ -193,5 +197,8 @@ def check_solutions(notebook, path):
 
 def test_a_citation_opens_the_bibliography(open_notebook, binder):
     notebook = open_notebook(binder / "repository/book" / NOTEBOOKS[0].name)
-    notebook.locator(".myst a[href*='bibliography.md']").first.click()
+    wait_for_the_kernel(notebook.page)
+    link = notebook.locator(".myst a[href*='bibliography.md']").first
+    scroll_to(link)
+    link.click()
     expect(notebook.page.locator(".jp-MarkdownViewer")).to_contain_text("Bibliography")
