@@ -10,7 +10,6 @@ from scipy import special
 from sklearn.utils.validation import check_is_fitted
 
 from companion._design import Columns, Design, design_of
-from companion._design.summaries import column_squares
 from companion._estimator import Fitted, LinearModel, per_target
 from companion._limits import row_blocks
 from companion._solvers.inflation import inflation_factors
@@ -64,15 +63,8 @@ class OLS(ContrastMixin, LinearModel):
         identifiable, if no degrees of freedom are left, or if it rests on one cluster alone.
     intercept_, intercept_stderr_ : float or ndarray of shape (targets,)
         The same for the intercept; 0 and NaN without one.
-    errors_ : str, or ndarray of shape (targets,) if the targets differ
-        The kind of errors that was used: "classical", "robust", "clustered" or "serial".
     sigma_ : float or ndarray of shape (targets,)
         The estimated standard deviation of the noise, in a row of weight one.
-    r2_ : float or ndarray of shape (targets,)
-        The share of y's sum of squares that the fit explains. Without an intercept, that sum is
-        taken about zero and not about the mean.
-    n_samples_ : int
-        The number of rows of positive weight.
     rank_ : int
         The number of independent columns, not counting the intercept.
     df_resid_ : int
@@ -91,17 +83,13 @@ class OLS(ContrastMixin, LinearModel):
     Classical errors, which assume independent rows with equal noise.
     """
 
-    _shared = ("rank_", "df_resid_", "n_samples_", "errors_")
+    _shared = ("rank_", "df_resid_")
 
     stderr_: Array
     intercept_stderr_: Any
-    errors_: Any
     sigma_: Any
-    r2_: Any
-    n_samples_: Any
     rank_: Any
     df_resid_: Any
-    _reasons: Any
     _columns: Any
 
     def __init__(self, *, fit_intercept: bool = True, errors: str = "classical") -> None:
@@ -112,26 +100,45 @@ class OLS(ContrastMixin, LinearModel):
         fit = least_squares(design)
         warn_dependent(design, fit.basis)
         models = NoiseModels(design, fit)
-        noises = [models.noise(errors, target) for target in range(design.k)]
-        stderr = np.array([noise.estimate.all_stderr for noise in noises])
-        explained = column_squares(fit.basis.target)
-        counts = np.array([[design.n, len(fit.basis.independent), models.rows.df]] * design.k)
+        estimates = models.estimates(errors)
+        if estimates[0].meat is None:  # σ/‖xⱼ⊥‖, as in chapter 4, for all targets at once
+            stderr = models.rows.sigma[:, None] * models.rows.bread.lengths
+        else:
+            stderr = np.array([estimate.all_stderr for estimate in estimates])
         return {
             "coef_": fit.coef.T,
             "intercept_": fit.intercept,
             "stderr_": stderr[:, :-1],
             "intercept_stderr_": stderr[:, -1],
-            "errors_": np.array([noise.kind for noise in noises], dtype=object),
             "sigma_": models.rows.sigma,
-            "r2_": explained / np.where(explained + fit.rss > 0, explained + fit.rss, np.nan),
-            "n_samples_": counts[:, 0],
-            "rank_": counts[:, 1],
-            "df_resid_": counts[:, 2],
-            "_estimates": np.array([noise.estimate for noise in noises], dtype=object),
-            "_reasons": np.array([noise.reason for noise in noises], dtype=object),
+            "rank_": np.array([len(fit.basis.independent)] * design.k),
+            "df_resid_": np.array([fit.df] * design.k),
+            "_estimates": np.fromiter(estimates, dtype=object),
             "_columns": per_target(design.columns, design.k),
             "_basis": per_target(fit.basis, design.k),
         }
+
+    @property
+    def errors_(self) -> Any:
+        """The kind of errors used: "classical", "robust", "clustered" or "serial".
+
+        If the targets differ, it is an array with an entry for each.
+        """
+        check_is_fitted(self)
+        kinds = [estimate.kind for estimate in self._estimates]
+        return kinds[0] if len(set(kinds)) == 1 else np.array(kinds)
+
+    @property
+    def r2_(self) -> Any:
+        """R² of each target. Without an intercept, y's sum of squares is taken about zero."""
+        check_is_fitted(self)
+        shares = np.array([estimate.r2 for estimate in self._estimates])
+        return shares[0] if self._targets is None else shares
+
+    @property
+    def n_samples_(self) -> Any:
+        """The number of rows of positive weight."""
+        return self.df_resid_ + self.rank_ + bool(self._estimates[0].bread.height)
 
     def conf_int(self, level: float = 0.95) -> Array:
         """The t interval of each weight: ``coef_``'s shape, and a last axis of (lower, upper)."""
@@ -217,15 +224,13 @@ class OLS(ContrastMixin, LinearModel):
         shown = self._estimates[:_NOTED]
         for j, estimate in enumerate(shown):
             name = "" if self._targets is None else f"Target {listed([self._targets[j]])}: "
-            n, r2 = (
-                np.broadcast_to(a, len(self._estimates))[j] for a in (self.n_samples_, self.r2_)
-            )
+            n = np.broadcast_to(self.n_samples_, len(self._estimates))[j]
             test = estimate.test(np.arange(len(self._names)))
             df = f"{test.df_num}, {round(test.df_denom, 1):.10g}"
             joint = f", F({df}) = {test.statistic:.4g}, p = {test.p:.2g}" if test.p >= 0 else ""
-            yield f"{name}n = {n:,}, R² = {r2:.3f}{joint}."
-            if j == len(shown) - 1 or self._reasons[j] != self._reasons[j + 1]:
-                yield self._reasons[j]
+            yield f"{name}n = {n:,}, R² = {estimate.r2:.3f}{joint}."
+            if j == len(shown) - 1 or estimate.reason != shown[j + 1].reason:
+                yield estimate.reason
 
 
 def vif(X: ArrayLike) -> pd.Series:

@@ -222,3 +222,18 @@ def test_the_summary_states_its_assumption_as_text(ab):
     assert "&lt;b&gt;&#x27;: n = 200" in table._repr_html_()
     with pytest.raises(ValueError, match="pass groups"):
         cp.OLS(errors="clustered").fit(ab[:1].T, Y)
+
+
+@pytest.mark.parametrize("weighted", [True, False])
+@pytest.mark.parametrize("offset", [0, 1000])
+def test_a_tall_ill_conditioned_table_keeps_the_digits_of_its_errors(rng, weighted, offset):
+    X = smoothed_lags(rng, 40, 12, sigma=2.5) + offset
+    y = X @ rng.standard_normal(12) + rng.standard_normal(40)
+    weights = rng.uniform(0.1, 3, 40) if weighted else np.ones(40)
+    assert 1e3 < np.linalg.cond(X - X.mean(axis=0)) < 3e5  # too much for one Gram matrix, not two
+    coef, intercept, stderr = exact_fit(X, y, weights=weights)
+    fit = cp.OLS().fit(
+        np.tile(X, (500, 1)), np.tile(y, 500), np.tile(weights, 500) if weighted else None
+    )
+    assert_allclose(np.r_[fit.coef_, fit.intercept_], np.r_[coef, intercept], rtol=1e-13)
+    assert_allclose(fit.stderr_, stderr * (27 / fit.df_resid_) ** 0.5, rtol=1e-10)

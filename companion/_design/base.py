@@ -173,7 +173,8 @@ class Design(ABC):
         """An accurate factor: from the Gram matrix where that is safe, and by QR otherwise."""
         root, condition = self._cholesky
         if condition > GRAM_LIMIT:
-            return self.qr
+            repeat = condition <= GRAM_LIMIT**2 and self.rows > 8 * _SAMPLE
+            return self._second_cholesky(root) if repeat else self.qr
         moments = self.moments
         target = lapack.dtrtrs(root, moments.xy, trans=1)[0] if self.k else moments.xy
         rss = moments.yy - column_squares(target)
@@ -183,6 +184,34 @@ class Design(ABC):
             step = lapack.dtrtrs(root, gradient, trans=1)[0]
             target, rss = root @ coef + step, rss - column_squares(step)
         return Factor(moments.x_mean, moments.y_mean, root, target, np.maximum(rss, 0))
+
+    def _second_cholesky(self, rough: Array) -> Factor:
+        """Correct a rough factor R by that of ``XR⁻¹``, whose columns are nearly orthonormal.
+
+        On tall data, this takes half the time of QR.
+        """
+        moments, p, k, inverse = self.moments, self.p, self.k, np.linalg.inv(rough)
+        guess, shift = inverse.T @ moments.xy, moments.x_mean @ inverse
+        centred = self.total_weight * shift @ shift < 1  # nearly enough to spare a copy of the rows
+        origin = np.zeros(p) if centred else moments.x_mean
+        level = moments.y_mean - centred * shift @ guess
+        about = Moments(np.zeros(p), np.zeros(k), np.zeros((p, p)), np.zeros((p, k)), np.zeros(k))
+        q_sum, e_sum = np.zeros(p), np.zeros(k)
+        for X, E, roots in self._blocks_about(None if centred else origin, level):
+            Q = X @ inverse
+            E -= Q @ guess
+            about.xx += Q.T @ Q
+            about.xy += Q.T @ E
+            about.yy += column_squares(E)
+            q_sum += roots @ Q
+            e_sum += roots @ E
+        left = self._recentred(about, q_sum, e_sum)
+        second = np.linalg.cholesky(left.xx, upper=True)
+        step = np.linalg.solve(second.T, left.xy)
+        x_mean = origin + left.x_mean @ rough
+        y_mean = level + left.x_mean @ guess + left.y_mean
+        rss = np.maximum(left.yy - column_squares(step), 0)
+        return Factor(x_mean, y_mean, second @ rough, second @ guess + step, rss)
 
     def residuals(self, coef: Array) -> tuple[Array, Array]:
         """``XᵀE`` (p, k) and the RSS (k,) of ``E = Y − X·coef``, from a pass over the rows."""

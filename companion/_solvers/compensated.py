@@ -7,9 +7,9 @@ import numpy as np
 
 from companion._types import Array
 
-#: Products of two slices have 2 × 20 bits, so this many of them sum exactly in any order.
-_EXACT_TERMS = 2**12
-_SLICE = 2.0**-20
+#: A matrix is cut after 36 bits and its thin partner into pieces of 5 bits and a sign. Their
+#: products have 41 bits, so 2¹² of them sum exactly in any order.
+_CUT, _PIECES, _EXACT_TERMS = 2.0**-36, 2.0 ** -np.arange(5, 36, 6)[:, None, None], 2**12
 
 
 def two_sum(a: Array, b: Array) -> tuple[Array, Array]:
@@ -30,32 +30,36 @@ def power_of_two_above(size: Array) -> Array:
     return np.ldexp(1.0, np.frexp(size)[1])
 
 
-def slices(unit: Array) -> tuple[Array, Array, Array]:
-    """Split entries of size at most one: multiples of 2⁻²⁰, multiples of 2⁻⁴⁰, and the rest."""
-    first = _round_to(unit, _SLICE)
-    rest = unit - first
-    second = _round_to(rest, _SLICE**2)
-    rest -= second
-    return first, second, rest
+def split(matrix: Array, scale: Array | float) -> tuple[Array, Array]:
+    """The leading bits and the rest, of entries no larger than ``scale``, a power of two."""
+    leading = _round_to(matrix, _CUT * scale)
+    return leading, matrix - leading
 
 
-def sliced_product(left: tuple[Array, ...], right: Array) -> tuple[Array, Array]:
-    """The matrix product of ``slices(A)`` and ``right``, at the speed of BLAS."""
-    scale, k = power_of_two_above(abs(right).max(axis=0)), right.shape[1]
-    pieces = np.concatenate(slices(right / scale), axis=1)
-    high = low = np.zeros((len(left[0]), k))
-    for start in range(0, len(right), _EXACT_TERMS):
-        terms = slice(start, start + _EXACT_TERMS)
-        first, second, third = (part[:, terms] @ pieces[terms] for part in left)
-        for exact in (first[:, :k], first[:, k : 2 * k], second[:, :k]):
-            high, error = two_sum(high, exact)
-            low = low + error
-        small = third[:, :k] + third[:, k : 2 * k] + second[:, k : 2 * k]
-        low = low + (small + (first + second + third)[:, 2 * k :])
-    return high * scale, low * scale
+def split_product(
+    thin: Array, leading: Array, rest: Array, scale: Array | float = 1.0
+) -> tuple[Array, Array]:
+    """``thin @ (leading + rest)`` at the speed of BLAS, for the two parts that ``split`` gives.
+
+    If the parts were split with a scale for each of their rows, ``scale`` must give it.
+    """
+    size = power_of_two_above(abs(thin * scale).max(axis=1, keepdims=True))
+    rounded = _round_to(thin, _PIECES * size / scale)
+    pieces = np.concatenate([rounded[:1], np.diff(rounded, axis=0), (thin - rounded[-1])[None]])
+    flat = pieces.reshape(-1, len(leading))
+    stretches = (slice(i, i + _EXACT_TERMS) for i in range(0, len(leading), _EXACT_TERMS))
+    exact = np.concatenate([flat[:, terms] @ leading[terms] for terms in stretches])
+    high, low = exact_sum(exact.reshape(-1, len(thin), leading.shape[1]))
+    return two_sum(high, low + thin @ rest)
 
 
-def _round_to(values: Array, step: float) -> Array:
+def exact_sum(terms: Array) -> tuple[Array, Array]:
+    """The sum along the first axis. Rounded to a common step, the terms add with no error."""
+    common = _round_to(terms, 2.0**-50 * power_of_two_above(abs(terms).sum(axis=0)))
+    return common.sum(axis=0), (terms - common).sum(axis=0)
+
+
+def _round_to(values: Array, step: Array | float) -> Array:
     offset = 1.5 * 2.0**52 * step
     rounded = values + offset
     rounded -= offset

@@ -1,4 +1,10 @@
-"""Ordinary least squares of any rank."""
+"""Ordinary least squares of any rank (chapter 3).
+
+Centre X and y, and write ``X = QR`` with orthonormal Q. The weights solve the triangular system
+``Rw = Qᵀy``, and the intercept is ``ȳ − x̄ᵀw``. Two further steps run only when they are needed.
+If rounding has cost digits, refinement wins them back. If some columns are exactly dependent, the
+system is solved for the others, and the weight is then shared out so as to be shortest.
+"""
 
 from typing import NamedTuple
 
@@ -34,6 +40,7 @@ def least_squares(design: Design) -> LeastSquares:
     coef = np.zeros((design.p, design.k))
     if not rank:
         return LeastSquares(coef, factor.y_mean, rss, df, basis)
+    # This is scipy.linalg.solve_triangular without its checks, which add a tenth to a tiny fit.
     coef[basis.independent] = lapack.dtrtrs(basis.root, basis.target)[0]
     intercept = factor.intercept(coef)
     if _lost_digits(design, basis):
@@ -66,7 +73,7 @@ def _shortest(coef: Array, basis: ColumnRank, norms: Array) -> Array:
     constraints = np.hstack([np.eye(len(shared)), basis.recipes[np.ix_(givers, takers)]])
     scaled = constraints * norms[shared, None] / norms[columns]
     rotation, root = linalg.qr(scaled.T, mode="economic", check_finite=False)
-    coordinates = lapack.dtrtrs(root, coef[shared] * norms[shared, None], trans=1)[0]
+    coordinates = linalg.solve_triangular(root, coef[shared] * norms[shared, None], trans="T")
     shortest = coef.copy()
     shortest[columns] = rotation @ coordinates / norms[columns, None]
     return shortest

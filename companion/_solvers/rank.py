@@ -62,10 +62,10 @@ def column_rank(design: Design, factor: Factor | None = None) -> ColumnRank:
             return ColumnRank(
                 order, order[:0], factor.root, inverse, factor.target, factor.rss, none
             )
-    return _pivoted_basis(factor, rounding)
+    return _pivoted_rank(factor, rounding)
 
 
-def _pivoted_basis(factor: Factor, rounding: Array) -> ColumnRank:
+def _pivoted_rank(factor: Factor, rounding: Array) -> ColumnRank:
     """The same test in the order of a pivoted QR, on columns in units of their rounding."""
     rotation, root, order = linalg.qr(
         factor.root / rounding, mode="economic", pivoting=True, check_finite=False

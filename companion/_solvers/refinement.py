@@ -5,10 +5,13 @@ its product with Xᵀ are compensated: rounding either one would cost as many di
 residual is large and X ill conditioned.
 """
 
-import numpy as np
-from scipy.linalg import lapack
+import math
+from collections.abc import Iterator
 
-from companion._design import GRAM_LIMIT, Design
+import numpy as np
+from scipy import linalg
+
+from companion._design import GRAM_LIMIT, Block, Design
 from companion._design.summaries import column_squares
 from companion._solvers import compensated
 from companion._solvers.rank import ColumnRank
@@ -28,8 +31,8 @@ def refine(design: Design, basis: ColumnRank, coef: Array) -> tuple[Array, Array
     for _ in range(_MOST_STEPS):
         gradient, rss, mean = rows.residuals(solution)
         total = gradient[0] * design.intercept
-        half = lapack.dtrtrs(basis.root, gradient[1:] - mean[:, None] * total, trans=1)[0]
-        change = lapack.dtrtrs(basis.root, half)[0]
+        half = linalg.solve_triangular(basis.root, gradient[1:] - mean[:, None] * total, trans="T")
+        change = linalg.solve_triangular(basis.root, half)
         step = np.vstack([total / design.total_weight - mean @ change, change])
         rss -= column_squares(half) + total**2 / design.total_weight
         solution, remainder = compensated.two_sum(solution, step)
@@ -42,56 +45,55 @@ def refine(design: Design, basis: ColumnRank, coef: Array) -> tuple[Array, Array
 
 
 class _ExactRows:
-    """A column of ones and the independent columns, shifted and scaled with no rounding."""
+    """The independent columns, shifted towards zero with no rounding."""
 
     def __init__(self, design: Design, basis: ColumnRank) -> None:
         self._design, self._columns = design, basis.independent
-        low, high = np.full(design.p, np.inf), np.full(design.p, -np.inf)
-        for X, _, weights in design.blocks():
-            used = X if weights is None else X[weights > 0]
-            low = np.minimum(low, used.min(axis=0, initial=np.inf))
-            high = np.maximum(high, used.max(axis=0, initial=-np.inf))
-        low, high, mean = (a[self._columns] for a in (low, high, design.factor.x_mean))
+        mean, spread = design.factor.x_mean, design.factor.norms / design.total_weight**0.5
         # Subtracting numbers within a factor of two is exact; other columns need no shift.
-        self._shift = np.where(np.maximum(high - mean, mean - low) < abs(mean) / 2, mean, 0)
-        size = np.maximum(high - self._shift, self._shift - low)
-        self._scale = compensated.power_of_two_above(np.append(1.0, size))[:, None]
-        self.mean = mean - self._shift
+        far = np.flatnonzero(spread < abs(mean) / 2)
+        for X, _, weights in design.blocks() if far.size else ():
+            used = X[:, far] if weights is None else X[np.ix_(weights > 0, far)]
+            far = far[(abs(used - mean[far]) < abs(mean[far]) / 2).all(axis=0)]
+        self._shift = np.where(np.isin(self._columns, far), mean[self._columns], 0)
+        self.mean = mean[self._columns] - self._shift
 
     def residuals(self, solution: Array) -> tuple[Array, Array, Array]:
         """The gradient (1 + r, k) and RSS at a solution, and the shifted columns' means."""
-        high = low = np.zeros(solution.shape)
-        rss, sums = np.zeros(solution.shape[1]), np.zeros(len(solution))
-        for X, Y, weights in self._design.blocks():
-            if weights is not None:
-                X, Y, weights = X[weights > 0], Y[weights > 0], weights[weights > 0]
-                if not len(X):
-                    continue
-            unit = np.ones((len(solution), len(X)))
-            np.subtract(X.T[self._columns], self._shift[:, None], out=unit[1:])
-            unit /= self._scale
-            sums += unit.sum(axis=1) if weights is None else unit @ weights
-            parts = compensated.slices(unit)
-            fitted, fitted_low = compensated.sliced_product(
-                tuple(part.T for part in parts), solution * self._scale
-            )
-            residual, error = compensated.two_sum(Y, -fitted)
-            residual, error = compensated.two_sum(residual, error - fitted_low)
+        high = low = np.zeros(solution.T.shape)
+        rss, sums = np.zeros(solution.shape[1]), np.zeros(len(self._columns))
+        for X, Y, weights in self._blocks():
+            ones = np.ones((len(X), 1))
+            sums += (ones[:, 0] if weights is None else weights) @ X
+            scale = compensated.power_of_two_above(np.sqrt(column_squares(X)))
+            leading, rest = compensated.split(X, scale)
+            fitted, fitted_low = compensated.split_product(solution[1:].T, leading.T, rest.T, scale)
+            centred, centred_low = compensated.two_sum(Y.T, -solution[:1].T)
+            residual, error = compensated.two_sum(centred, -fitted)
+            residual, error = compensated.two_sum(residual, error + centred_low - fitted_low)
             weighted = residual
             if weights is not None:
-                weighted, lost = compensated.two_product(weights[:, None], residual)
-                error = weights[:, None] * error + lost
-            rss += np.einsum("ij,ij->j", weighted, residual)
-            product, product_low = compensated.sliced_product(parts, weighted)
-            high, carry = compensated.two_sum(high, product)
-            low = low + (carry + product_low + unit @ error)
-        mean = (sums * self._scale[:, 0])[1:] / self._design.total_weight
-        return (high + low) * self._scale, rss, mean * self._design.intercept
+                weighted, lost = compensated.two_product(weights, residual)
+                error = weights * error + lost
+            rss += np.vecdot(weighted, residual)
+            total = np.array(compensated.exact_sum(weighted.T))[..., None]
+            product = np.concatenate([total, compensated.split_product(weighted, leading, rest)], 2)
+            high, carry = compensated.two_sum(high, product[0])
+            low = low + (carry + product[1] + np.hstack([error @ ones, error @ X]))
+        return (high + low).T, rss, sums / self._design.total_weight * self._design.intercept
 
     def intercept(self, solution: Array, remainder: Array) -> Array:
         """The intercepts for the unshifted columns, where ``solution + remainder`` is exact."""
-        row = np.append(1.0, -self._shift)
-        scale = compensated.power_of_two_above(abs(row))
-        parts = compensated.slices(row[None] / scale)
-        high, low = compensated.sliced_product(parts, solution * (scale * (row != 0))[:, None])
-        return high[0] + (low[0] + row @ remainder)
+        row = np.append(1.0, -self._shift)[:, None]
+        terms = np.concatenate([*compensated.two_product(row, solution), row * remainder])
+        return np.array([math.fsum(own) for own in terms.T])
+
+    def _blocks(self) -> Iterator[Block]:
+        """The rows of positive weight, copied only if they must change."""
+        as_given = np.array_equal(self._columns, np.arange(self._design.p))
+        for X, Y, weights in self._design.blocks():
+            if weights is not None:
+                X, Y, weights = X[weights > 0], Y[weights > 0], weights[weights > 0]
+            X = X if as_given else X[:, self._columns]
+            if len(X):
+                yield Block(X - self._shift if self._shift.any() else X, Y, weights)

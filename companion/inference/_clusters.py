@@ -61,7 +61,9 @@ def clustered_meats(rows: Rows, groups: Indices) -> list[Meat]:
     if paired:
         squares += _pairs(np.concatenate(paired).swapaxes(0, 1))
     df = satterthwaite(total, squares, clusters - 1)
-    return [Meat(matrix, df, clusters - 1, np.concatenate(unseen)) for matrix in matrices]
+    units = "levels of the absorbed factor" if groups is rows.absorbed else "groups"
+    words = f"Clustered errors (CR2), which allow any correlation within {clusters:,} {units}"
+    return [Meat(m, df, clusters - 1, "clustered", words, np.concatenate(unseen)) for m in matrices]
 
 
 def _stacks(rows: Rows, groups: Indices, sizes: Indices) -> Iterator[tuple[Array, Array]]:

@@ -56,11 +56,13 @@ class Bread:
     @cached_property
     def lengths(self) -> Array:
         """Their lengths, which are classical standard errors over σ; NaN where not identified."""
-        rank, level = self.rank, (self.mean[self.rank.independent] @ self.rank.inverse)
+        rank = self.rank
+        level = self.mean[rank.independent] @ rank.inverse
         lengths = np.sqrt(np.concatenate([rank.variances, [self.height**2 + level @ level]]))
+        if rank.dependent.size:
+            lengths[:-1][~rank.identified] = np.nan
         if not self.height or (rank.dependent.size and not self.estimable(0 * self.mean, 1)):
             lengths[-1] = np.nan
-        lengths[lengths == np.inf] = np.nan
         return lengths
 
     def estimable(self, c: Array, intercept: float = 0) -> Mask:
@@ -97,6 +99,8 @@ class Meat:
     matrix: Array  # (1 + r, 1 + r)
     df: Array  # (p + 1,) for each weight, and last for the intercept
     units: float  # the number of independent pieces that were summed
+    kind: str = "given"  # or "robust", "clustered" or "serial"
+    assumption: str = "The covariance was given"
     #: Orthonormal coordinates (m, 1 + r) along which the residuals cannot show the noise.
     unseen: Array | None = None
     #: The few rows of Q with most leverage, on which a combination of weights may lean.
@@ -133,6 +137,24 @@ class LeastSquaresEstimate(Estimate):
         self.coef, self.intercept, self.bread, self.meat = coef, intercept, bread, meat
         self.sigma, self.df_resid = sigma, df_resid
         self.df = df_resid if meat is None else meat.df[:-1]
+
+    @property
+    def kind(self) -> str:
+        """The name of the model of the noise."""
+        return "classical" if self.meat is None else self.meat.kind
+
+    @property
+    def reason(self) -> str:
+        """One line on what that model assumes, and why it was chosen if it was not asked for."""
+        classical = "Classical errors, which assume independent rows with equal noise"
+        return f"{classical if self.meat is None else self.meat.assumption}."
+
+    @property
+    def r2(self) -> float:
+        """The share of the target's sum of squares that is explained; NaN if it has none."""
+        explained = float(_length(self.bread.rank.full_root() @ self.coef)) ** 2
+        total = explained + (self.sigma**2 * self.df_resid if self.df_resid else 0)
+        return explained / total if total else np.nan
 
     @cached_property
     def covariance(self) -> Array:  # type: ignore[override]

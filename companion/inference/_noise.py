@@ -5,6 +5,7 @@ of the rows mean anything? If so, is serial noise plausible? Two yeses give seri
 anything else gives robust ones, which cost little if the noise is classical.
 """
 
+from dataclasses import replace
 from functools import cached_property
 from typing import NamedTuple
 
@@ -35,11 +36,6 @@ _MANY_CLUSTERS = 50
 #: only if white noise is this many times as likely.
 _ODDS_AGAINST = 3
 
-_CLASSICAL = "Classical errors, which assume independent rows with equal noise"
-_ROBUST = "Robust errors (HC2), which assume independent rows and allow unequal noise"
-_SERIAL = "Serial errors, which allow noise that is unequal and correlated in time"
-_CLUSTERED = "Clustered errors (CR2), which allow any correlation within each of {:,} {}"
-
 
 class Noise(NamedTuple):
     """What was assumed about one target's noise, and what followed."""
@@ -69,10 +65,10 @@ def assess_noise(
     ``dispersion`` is the variance of classical noise where it is known, as in a Poisson model.
     """
     models = NoiseModels(design, fit)
-    noise = models.noise(check_errors(errors), 0)
-    if noise.kind == "classical" and dispersion is not None:
-        noise.estimate.sigma = dispersion**0.5
-        noise.estimate.df = noise.estimate.df_resid = np.inf
+    (estimate,) = models.estimates(check_errors(errors))
+    noise = Noise(estimate, estimate.kind, estimate.reason)
+    if estimate.meat is None and dispersion is not None:
+        estimate.sigma, estimate.df, estimate.df_resid = dispersion**0.5, np.inf, np.inf
         noise = noise._replace(reason="Classical errors, which assume the model's own variance.")
     if models.rows.df <= 0:
         return noise
@@ -86,29 +82,30 @@ class NoiseModels:
     def __init__(self, design: Design, fit: LeastSquares) -> None:
         self.design, self.fit, self.rows = design, fit, Rows(design, fit)
 
-    def noise(self, errors: str, target: int) -> Noise:
-        """One target's estimate under the model that ``errors`` asks for."""
-        rows, fit = self.rows, self.fit
-        kind, reason, meat = self._choose(errors, target)
-        coef, intercept, sigma = fit.coef[:, target], fit.intercept[target], rows.sigma[target]
-        estimate = LeastSquaresEstimate(coef, intercept, rows.bread, sigma, rows.df, meat)
-        return Noise(estimate, kind, reason + ".")
+    def estimates(self, errors: str) -> list[LeastSquaresEstimate]:
+        """Each target's estimate under the model that ``errors`` asks for."""
+        rows, fit, k = self.rows, self.fit, self.design.k
+        classical = rows.df <= 0 or (errors == "classical" and self.design.groups is None)
+        return [
+            LeastSquaresEstimate(
+                fit.coef[:, j],
+                fit.intercept[j],
+                rows.bread,
+                rows.sigma[j],
+                rows.df,
+                None if classical else self._choose(errors, j),
+            )
+            for j in range(k)
+        ]
 
-    def _choose(self, errors: str, target: int) -> tuple[str, str, Meat | None]:
+    def _choose(self, errors: str, target: int) -> Meat:
         design, levels = self.design, self.design.n - self.rows.df - len(self.fit.basis.independent)
-        if self.rows.df <= 0 or (errors == "classical" and design.groups is None):
-            return "classical", _CLASSICAL, None
         if design.groups is not None or (errors == "auto" and levels >= _MANY_CLUSTERS):
-            meat = self._clustered[target]
-            units = "levels of the absorbed factor" if design.groups is None else "groups"
-            return "clustered", _CLUSTERED.format(int(meat.units) + 1, units), meat
-        if errors == "robust":
-            return "robust", _ROBUST, self._robust[target]
-        if errors == "serial":
-            return "serial", _SERIAL, self._serial[0][target]
+            return self._clustered[target]
+        if errors != "auto":
+            return (self._robust if errors == "robust" else self._serial[0])[target]
 
-        panel = ". Rows share their times: for a panel, pass groups" * repeats_times(design)
-        echoes = self.order.echoes[target]
+        echoes, serial = self.order.echoes[target], False
         if not self.rows.sigma[target]:
             why = "the fit is exact"
         elif not (self._timed or echoes or stands_out(self.order.columns, design.n)):
@@ -118,9 +115,10 @@ class NoiseModels:
         elif not echoes and self._serial[1][target] < -np.log(_ODDS_AGAINST):
             why = "the residuals show no serial correlation"
         else:
-            why = "the residuals look serially correlated"
-            return "serial", f"{_SERIAL}, as {why}{panel}", self._serial[0][target]
-        return "robust", f"{_ROBUST}, as {why}{panel}", self._robust[target]
+            why, serial = "the residuals look serially correlated", True
+        meat = (self._serial[0] if serial else self._robust)[target]
+        panel = ". Rows share their times: for a panel, pass groups" * repeats_times(design)
+        return replace(meat, assumption=f"{meat.assumption}, as {why}{panel}")
 
     def sorted_by(self, target: int) -> bool:
         """Whether the rows owe their order to this target alone."""

@@ -23,6 +23,7 @@ from companion.inference._rows import RowBlock, Rows, inflation, joined
 PAIRED = 256
 #: The rows that are remembered for contrasts. One that leans on more has at least this many df.
 _LEVERS = 10
+_ASSUMPTION = "Robust errors (HC2), which assume independent rows and allow unequal noise"
 
 
 def robust_meats(rows: Rows, blocks: Iterable[RowBlock]) -> list[Meat]:
@@ -48,7 +49,7 @@ def robust_meats(rows: Rows, blocks: Iterable[RowBlock]) -> list[Meat]:
     squares += _pairs_less_bound(rows, top, u)
     df = satterthwaite(total, squares, rows.df)
     levers = top.Q[np.argsort(inflation(top.leverage))[-_LEVERS:]]
-    return [Meat(matrix, df, rows.df, levers=levers) for matrix in matrices]
+    return [Meat(matrix, df, rows.df, "robust", _ASSUMPTION, levers=levers) for matrix in matrices]
 
 
 def satterthwaite(total: Array, squares: Array, most: float) -> Array:

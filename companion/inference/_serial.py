@@ -22,6 +22,7 @@ from companion.inference._spectrum import noise_spectrum
 
 #: A series with more entries than this (256 MB) is cut into stretches, taken as independent.
 _HELD = 2**25
+_ASSUMPTION = "Serial errors, which allow noise that is unequal and correlated in time"
 
 
 def serial_meats(rows: Rows, blocks: Iterable[RowBlock]) -> tuple[list[Meat], Array]:
@@ -50,7 +51,7 @@ def serial_meats(rows: Rows, blocks: Iterable[RowBlock]) -> tuple[list[Meat], Ar
             squares[j] += (own_squares + own**2 / spectrum.df) / rows.sigma[j] ** 4
             log_odds[j] += spectrum.log_odds
     dfs = [satterthwaite(total[j], squares[j], rows.df) for j in range(k)]
-    return [Meat(matrices[j], dfs[j], rows.df) for j in range(k)], log_odds
+    return [Meat(matrices[j], dfs[j], rows.df, "serial", _ASSUMPTION) for j in range(k)], log_odds
 
 
 def _cosines(columns: Array) -> Array:

@@ -17,5 +17,5 @@ def test_sums_and_products_keep_their_rounding_errors(rng):
 @pytest.mark.parametrize("terms", [3, 10_000])
 def test_a_matrix_product_has_about_ninety_bits(rng, terms):
     A, B = rng.uniform(0.5, 1, (2, terms)), rng.uniform(0.5, 1, (terms, 2)) * [1e-9, 1e9]
-    product = exact(compensated.sliced_product(compensated.slices(A), B)).sum(axis=0)
+    product = exact(compensated.split_product(B.T, *compensated.split(A.T, 1))).sum(axis=0).T
     assert abs(product / (exact(A) @ exact(B)) - 1).max() < 2.0**-88
