@@ -5,11 +5,15 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 import statsmodels.api as sm
+import statsmodels.formula.api as smf
 from sklearn import linear_model as sk
+from sklearn.compose import make_column_transformer
 from sklearn.decomposition import PCA
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
 from statsmodels.stats.outliers_influence import variance_inflation_factor
 
 import companion as cp
@@ -55,6 +59,71 @@ def others() -> Iterator[Race]:
                 yield race(*data.table(n, p))
     yield ols(*data.smoothed_lags(60_000, 60), " smoothed lags")
     yield vif(*data.table(*SHAPES[0]))
+    for n, levels in [(300, 5), (20_000, 40)]:
+        yield from with_factors(survey(n, levels))
+    yield absorbed(survey(10_000, 600))
+    yield crowded(data.table(3_000, 1_000, 0.95)[0])
+
+
+def survey(n: int, levels: int) -> pd.DataFrame:
+    """Eight correlated numbers, two text columns and a target."""
+    X, y = data.table(n, 8, 0.9)
+    rng = np.random.default_rng(levels)
+    towns = np.array([f"town {k:04}" for k in range(levels)])[rng.permutation(n) % levels]
+    frame = pd.DataFrame(X, columns=list("abcdefgh"))
+    return frame.assign(sex=rng.choice(["female", "male"], n), town=towns, y=y)
+
+
+def with_factors(frame: pd.DataFrame) -> Iterator[Race]:
+    """Fits and reports, from a frame with text columns and from a formula."""
+    X, y = frame.drop(columns="y"), frame["y"]
+    coder = make_column_transformer(
+        ("passthrough", list("abcdefgh")),
+        (OneHotEncoder(drop="first", sparse_output=False), ["sex", "town"]),
+    )
+    for name, ours, peer in [
+        ("OLS", cp.OLS(), sk.LinearRegression()),
+        ("ridge", cp.RidgeRegression(0.1), sk.Ridge(0.1 * len(y))),
+    ]:
+        label, job = (
+            f"`OneHotEncoder` and `{type(peer).__name__}`",
+            title(f"{name} with factors", X),
+        )
+        yield _predictions(job, X, y, ours, label, make_pipeline(coder, peer), 1e-8)
+
+    def statsmodels(formula: str) -> Array:
+        """The robust fit, and every VIF from one inverse, which is far quicker than its own."""
+        fit = smf.ols(formula, frame).fit(cov_type="HC2")
+        vifs = np.linalg.inv(np.corrcoef(fit.model.exog[:, 1:].T)).diagonal()
+        return np.array([fit.params["a"], fit.bse["a"], vifs[fit.model.exog_names.index("a") - 1]])
+
+    def report(*arguments: Any, **options: Any) -> Array:
+        table = cp.diagnose(*arguments, **options).table
+        return table.loc["a", ["estimate", "stderr", "vif"]].to_numpy(float)
+
+    plain, crossed = "y ~ " + " + ".join(X), "y ~ a + b * sex + c + I(c**2) + d + C(town)"
+    for name, formula, ours in [
+        ("a frame", plain, partial(report, X, y)),
+        ("a formula", crossed, partial(report, crossed, data=frame)),
+    ]:
+        job = title(f"`diagnose` on {name} with factors", X)
+        yield Race(job, ours, {"statsmodels": partial(statsmodels, formula)}, 1e-3)
+
+
+def absorbed(frame: pd.DataFrame) -> Race:
+    """One factor of many levels, which statsmodels expands into dummies."""
+    formula = "y ~ a + b + town"
+    return Race(
+        f"`diagnose` with a factor of {frame['town'].nunique():,} levels, {len(frame):,} rows",
+        lambda: cp.diagnose(formula, data=frame).table["estimate"][["a", "b"]],
+        {"statsmodels": lambda: smf.ols(formula, frame).fit().params[["a", "b"]]},
+    )
+
+
+def crowded(X: Array) -> Race:
+    """A whole report is to cost at most 1.5 times as much as its VIFs."""
+    job = title("`diagnose` on a crowd", X)
+    return Race(job, lambda: cp.diagnose(X).table["vif"], {"`vif`": lambda: cp.vif(X)}, target=0.67)
 
 
 def vif(X: Array, _: Array) -> Race:

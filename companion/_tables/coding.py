@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from companion._limits import require_room
-from companion._tables.factors import read_column, tidy
+from companion._tables.factors import level_counts, read_column, tidy_text
 from companion._types import EPS
 from companion._validation import (
     Numbers,
@@ -83,8 +83,7 @@ def find_predictors(frame: pd.DataFrame, intercept: bool = True) -> list[Predict
 
 def used_levels(factor: pd.Series) -> list[Hashable]:
     """The categories that occur, in their order."""
-    counts = factor.value_counts(sort=False)
-    return counts.index[counts > 0].tolist()
+    return factor.array.categories[level_counts(factor) > 0].tolist()
 
 
 def encode(frame: pd.DataFrame, predictors: Sequence[Predictor]) -> Numbers:
@@ -111,12 +110,12 @@ def encode(frame: pd.DataFrame, predictors: Sequence[Predictor]) -> Numbers:
 
 def _level_codes(column: pd.Series, factor: Predictor) -> np.ndarray:
     """The place of each row's value among the factor's levels."""
-    levels = pd.Index(factor.levels, tupleize_cols=False)
-    codes, values = pd.factorize(column)
-    places = levels.get_indexer(np.asarray(values))
-    if (places < 0).any():
-        tidied = levels.get_indexer(tidy(pd.Series(values)).astype(object))
-        places = np.where(places < 0, tidied, places)
+    levels = {level: k for k, level in enumerate(factor.levels)}
+    codes, found = column.array.factorize()
+    values = found.tolist()
+    places = np.array(
+        [levels.get(one, levels.get(tidy_text(one), -1)) for one in values], dtype=int
+    )
     place = f"column {listed([factor.name])} of X"
     if (codes < 0).any():
         raise ValueError(
@@ -124,8 +123,9 @@ def _level_codes(column: pd.Series, factor: Predictor) -> np.ndarray:
             "rows first, or give them a level of their own."
         )
     if (places < 0).any():
+        unseen = [values[k] for k in np.flatnonzero(places < 0)]
         raise ValueError(
-            f"The fit never saw {listed(list(values[places < 0]))} in {place}, so it has no weight "
+            f"The fit never saw {listed(unseen)} in {place}, so it has no weight "
             f"for such rows. The levels that it saw are {listed(factor.levels)}."
         )
     return places[codes]

@@ -1,9 +1,12 @@
 """Read a column that is not numeric as a factor, or say why it is not one."""
 
+import re
 from collections.abc import Hashable
 
+import numpy as np
 import pandas as pd
 
+from companion._types import Indices
 from companion._validation import listed
 
 _NUMBER = (
@@ -30,7 +33,7 @@ def read_column(column: pd.Series, name: Hashable) -> pd.Series:
     if content != "categorical":
         column = tidy(column)
         _check_text(column, place)
-    counts = column.value_counts()
+    counts = level_counts(column)
     levels, rows = int((counts > 0).sum()), int(counts.sum())
     if (levels == rows > 3) or (levels > 20 and (counts == 1).sum() > rows / 2):
         raise ValueError(
@@ -41,22 +44,41 @@ def read_column(column: pd.Series, name: Hashable) -> pd.Series:
     return column
 
 
+def level_counts(factor: pd.Series) -> Indices:
+    """How many rows each category has."""
+    values = factor.array
+    return np.bincount(values.codes.astype(np.intp) + 1, minlength=len(values.categories) + 1)[1:]
+
+
+def tidy_text(value: object) -> str:
+    """Text in which any run of white space is one space, and none is at the ends."""
+    return " ".join(str(value).split())
+
+
 def tidy(column: pd.Series) -> pd.Series:
-    """Text as categories, in which any run of white space is one space, and none is at the ends."""
-    codes, values = pd.factorize(column.astype("string"))
-    levels = pd.Categorical([" ".join(value.split()) or None for value in values] + [None])
-    return pd.Series(levels[codes], column.index)
+    """A column as categories of tidy text, in alphabetical order."""
+    plain = isinstance(column.dtype, pd.StringDtype)
+    codes, values = (column if plain else column.astype("string")).array.factorize()
+    texts = [tidy_text(value) for value in values.tolist()]
+    place = {level: k for k, level in enumerate(sorted(set(texts) - {""}))}
+    places = np.array([place.get(text, -1) for text in [*texts, ""]])
+    levels = pd.Index(list(place), dtype=object)
+    return pd.Series(pd.Categorical.from_codes(places[codes], levels, validate=False), column.index)
+
+
+def _matches(pattern: str, values: pd.Index) -> np.ndarray:
+    match = re.compile(pattern, re.IGNORECASE).fullmatch
+    return np.array([match(value) is not None for value in values.tolist()])
 
 
 def _check_text(column: pd.Series, place: str) -> None:
-    counts = column.value_counts(sort=False)
-    values = counts.index.astype(object)
+    counts, values = level_counts(column), column.array.categories
     if values.empty:
         return
-    dates = values.str.fullmatch(_DATE, case=False)
+    dates = _matches(_DATE, values)
     if counts[dates].sum() > counts.sum() / 2:
         raise _dates(place, list(values[dates][:1]))
-    numbers = values.str.fullmatch(_NUMBER)
+    numbers = _matches(_NUMBER, values)
     if counts[numbers].sum() > counts.sum() / 2:
         first = int(column.isin(values[numbers]).to_numpy().argmax())
         if (above := column.iloc[:first].dropna()).size and counts[~numbers].sum() == above.size:

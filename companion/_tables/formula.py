@@ -60,15 +60,20 @@ def factor_column(name: str, data: pd.DataFrame) -> pd.Series | None:
 
 
 class Terms:
-    """A parsed formula, and the columns of the data that it uses."""
+    """A parsed formula, and the columns of the data that it uses.
 
-    def __init__(self, formula: str, data: pd.DataFrame, context: Mapping[str, Any]) -> None:
+    In the formula, a dot stands for all the other columns but those that are ``taken``.
+    """
+
+    def __init__(
+        self, formula: str, data: pd.DataFrame, context: Mapping[str, Any], taken: list[str]
+    ) -> None:
         self._formula, self._columns = formula, list(data.columns)
         # A variable of the caller's must not hide a function such as C or log.
         self._context = {key: context[key] for key in context.keys() - TRANSFORMS} | _SKIP_GAPS
         try:
-            available = {"__formulaic_variables_available__": self._columns}
-            parsed = Formula.from_spec(formula, context=available)
+            rest = [name for name in self._columns if name not in taken]
+            parsed = Formula.from_spec(formula, context={"__formulaic_variables_available__": rest})
         except (FormulaicError, SyntaxError) as error:
             raise self._unreadable(error) from None
         left, right = getattr(parsed, "lhs", []), getattr(parsed, "rhs", parsed)
@@ -98,7 +103,8 @@ class Terms:
             elif f"C({name})" in expressions and pd.api.types.infer_dtype(data[name]) == "string":
                 data[name] = tidy(data[name])
             elif dtype.kind in "biuf":
-                data[name] = _plain(data[name])
+                labels = any(variables_in(one, [name]) for one in expressions if one[:2] == "C(")
+                data[name] = _plain(data[name], labels)
         return data
 
     def lone_factors(self) -> dict[str, pd.Series]:
@@ -120,10 +126,16 @@ class Terms:
         """
         rows, target = np.arange(len(complete)), None
         if self.target:
-            left = self._matrix(self.target, complete)
+            name = str(self.target[0])
+            bare = name in self.data and self.data[name].dtype.kind == "f"
+            left = (
+                self.data.loc[complete, [name]].dropna()
+                if bare
+                else self._matrix(self.target, complete)
+            )
             if left.shape[1] != 1:
                 raise ValueError(
-                    f"The target {str(self.target[0])!r} is not a number. For an outcome of two "
+                    f"The target {name!r} is not a number. For an outcome of two "
                     "kinds, write a comparison such as I(outcome == 'yes')."
                 )
             target, complete = left.iloc[:, 0].astype(float), np.isin(rows, left.index)
@@ -137,7 +149,9 @@ class Terms:
         data = self.data.copy(deep=False)
         for name, dtype in data.dtypes.items():
             if isinstance(dtype, pd.CategoricalDtype):
-                data[name] = data[name].cat.set_categories(used_levels(data[name][complete]))
+                used = used_levels(data[name][complete])
+                if len(used) < len(dtype.categories):
+                    data[name] = data[name].cat.set_categories(used)
         widths = [
             np.prod([_width(factor_column(one.expr, data)) for one in term.factors], dtype=float)
             for term in terms
@@ -160,10 +174,10 @@ class Terms:
         )
 
 
-def _plain(column: pd.Series) -> pd.Series:
-    """Numbers in a NumPy dtype in which their squares do not wrap around."""
+def _plain(column: pd.Series, labels: bool) -> pd.Series:
+    """Numbers in a NumPy dtype. Integers, whose powers wrap around, stay so only as ``labels``."""
     dtype = np.dtype(getattr(column.dtype, "numpy_dtype", column.dtype))
-    if dtype.kind != "f" and column.hasnans:
+    if dtype.kind != "f" and (column.hasnans or (dtype.kind != "b" and not labels)):
         return column.astype(float)
     return column.astype(np.int64 if dtype.kind in "iu" else dtype)
 

@@ -1,11 +1,13 @@
 """Signs that a table is not what its owner takes it for."""
 
 import re
+from collections import Counter
 from collections.abc import Hashable, Iterator
 
 import numpy as np
 import pandas as pd
 
+from companion._tables.factors import level_counts
 from companion._validation import listed
 
 #: A row of totals is looked for in this many numeric columns, above at least this many rows.
@@ -82,14 +84,15 @@ def _looks_coded(column: pd.Series) -> bool:
 
 
 def _doubtful_levels(factor: pd.Series, name: str) -> Iterator[str]:
-    counts = factor.value_counts(sort=False)
-    used = counts.index[counts > 0].astype(str)
-    if len(alike := used[used.str.casefold().duplicated(keep=False)]):
+    counts, levels = level_counts(factor), factor.array.categories
+    used = [str(level) for level in levels[counts > 0].tolist()]
+    spellings = Counter(level.casefold() for level in used)
+    if alike := [level for level in used if spellings[level.casefold()] > 1]:
         yield (
             f"{name} has levels that differ only in case: {listed(sorted(alike))}. "
             "They were kept apart."
         )
-    if len(lone := counts.index[counts == 1]) and len(lone) < len(used):
+    if len(lone := levels[counts == 1]) and len(lone) < len(used):
         yield (
             f"{name} has levels with only one row: {listed(list(lone))}. Such a row is fitted "
             "exactly, and says nothing about the other weights. Check the spelling, or merge them."

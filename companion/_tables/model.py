@@ -82,7 +82,7 @@ def read_model(
 def _from_frame(X: Any, given: dict[str, Any], missing: str, absorb: bool) -> Model:
     frame, notes = _as_frame(X), list[str]()
     extras, rows = _read_extras(given, frame, X, "X")
-    frame = frame.drop(columns=[name for name in given.values() if isinstance(name, str)])
+    frame = frame.drop(columns=_named(given))
     if frame.empty:
         raise ValueError(f"X is empty: it has {len(frame)} rows and {frame.shape[1]} predictors.")
     frame = with_factors(_with_distinct_names(frame, notes))
@@ -102,7 +102,7 @@ def _from_frame(X: Any, given: dict[str, Any], missing: str, absorb: bool) -> Mo
 def _from_formula(text: str, data: Any, given: dict[str, Any], missing: str, absorb: bool) -> Model:
     frame = _as_frame(data)
     extras, rows = _read_extras(given, frame, data, "data")
-    formula = Terms(text, frame, _callers_names())
+    formula = Terms(text, frame, _callers_names(), _named(given))
     terms, gaps = formula.terms, _gaps_in(extras, formula.data.columns)
     complete = ~np.any([np.zeros(len(frame), dtype=bool), *gaps.values()], axis=0)
     factors = formula.lone_factors()
@@ -123,6 +123,11 @@ def _from_formula(text: str, data: Any, given: dict[str, Any], missing: str, abs
     notes = list(cautions(formula.data.loc[complete, bare], "write C(name) in the formula"))
     table = _paired(*coded_terms(matrix, formula.data), extras, rows, complete)
     return Model(table, counts, int((~complete).sum()), notes, absorbed)
+
+
+def _named(given: dict[str, Any]) -> list[str]:
+    """The columns that serve as the target, the sample weights or the groups."""
+    return [name for name in given.values() if isinstance(name, str)]
 
 
 def _as_frame(X: Any) -> pd.DataFrame:

@@ -68,7 +68,9 @@ class Analysis:
 
     @cached_property
     def spread(self) -> float:
-        """The length of the centred target: zero if there is none, or if it is constant."""
+        """The length of the centred target: zero if there is none, or if it never varies."""
+        if self.layout.absorbed is not None and not self.problem.within.moments.yy.any():
+            return 0.0
         length = float((self.basis.target**2).sum() + self.basis.rss.sum()) ** 0.5
         level = float(np.linalg.norm(self.design.factor.y_mean)) * self.design.n**0.5
         return length if length > 1e-14 * level else 0.0

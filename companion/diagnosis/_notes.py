@@ -28,7 +28,8 @@ def alerts(analysis: Analysis) -> Iterator[str]:
     if analysis.noise is None:
         return
     if not analysis.spread:
-        yield "y is constant, so there is nothing for the weights to explain."
+        within = " within each absorbed level" * (analysis.layout.absorbed is not None)
+        yield f"y is constant{within}, so there is nothing for the weights to explain."
         return
     if analysis.noise.drift:
         yield (
@@ -129,13 +130,14 @@ def notes(analysis: Analysis, rows: pd.DataFrame, dependencies: list[Dependency]
         )
     if estimate is not None and estimate.df_resid <= 0 and not analysis.wide:
         yield "There are as many weights as rows, so the fit is perfect and has no intervals."
-    elif analysis.design.groups is not None and analysis.spread:
-        untested = rows["p"].isna() & np.isfinite(rows["se_factor"])
-        if names := list(
-            rows.index[: analysis.layout.absorbed][untested.iloc[: analysis.layout.absorbed]]
-        ):
+    elif analysis.noise is not None and analysis.noise.kind == "clustered" and analysis.spread:
+        untested = (rows["p"].isna() & np.isfinite(rows["se_factor"])).iloc[
+            : analysis.layout.absorbed
+        ]
+        if untested.any():
             yield (
-                f"No test is possible for {listed(names)}: clustered errors need more groups than "
-                "weights, and say nothing about a weight that rests on one group."
+                f"No test is possible for {listed(list(untested.index[untested]))}: clustered "
+                "errors need more groups than weights, and say nothing about a weight that rests "
+                "on one group."
             )
     yield from analysis.problem.model.notes

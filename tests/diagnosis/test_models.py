@@ -143,3 +143,8 @@ def test_twenty_thousand_levels_are_absorbed_with_the_columns_that_they_absorb(r
 def test_bad_arguments_are_explained(data, call, message):
     with pytest.raises((ValueError, TypeError), match=message):
         call(data)
+
+
+def test_a_target_that_the_absorbed_factor_absorbs_is_said_to_be_constant(rng):
+    X = pd.DataFrame({"a": rng.normal(size=2000), "id": pd.Categorical(np.arange(2000) % 600)})
+    assert "y is constant within" in cp.diagnose(X, np.sin(X.id.astype(int))).notes[0]

@@ -102,3 +102,12 @@ def test_a_model_that_cannot_be_read_is_explained(data):
         read_model(smf.ols("y ~ x", data))
     with pytest.raises(TypeError, match="got QuantReg"):
         read_model(smf.quantreg("y ~ x", data).fit())
+
+
+def test_powers_of_integers_do_not_wrap_around(data):
+    model = read_model("y ~ I(pop**4)", data=data.assign(pop=100_000 * data.age.astype(int)))
+    assert_allclose(model.table.X.values[:, 0], (1e5 * data.age.astype(float)) ** 4)
+
+
+def test_a_dot_leaves_out_the_groups(data):
+    assert read_model("y ~ .", data=data[["y", "x", "k"]], groups="k").table.names == ["x"]
