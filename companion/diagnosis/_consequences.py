@@ -48,6 +48,11 @@ class Consequences:
             self._tests[key] = self._analysis.weights.fitted().test(whole)
         return None if np.isnan(self._tests[key].p) else self._tests[key]
 
+    def jointly(self, columns: Indices) -> str:
+        """That test as a sentence, if there is one."""
+        test = self.test(columns)
+        return "" if test is None else f"Together they have {figures(test)}."
+
     def clearly_needed(self, column: int) -> bool:
         """Whether a predictor matters beyond any doubt, even though the others nearly repeat it."""
         return bool(self._p[self._layout.owner[column]] < 0.001)

@@ -73,6 +73,12 @@ def near_equation(analysis: Analysis, places: list[int]) -> Equation:
     return Equation(columns, weights, subject, constant * shown, float(1 / vifs[subject]))
 
 
+def main_columns(analysis: Analysis, equation: Equation) -> set[int]:
+    """The columns that weigh at least a quarter as much as any other."""
+    loadings = abs(equation.weights * analysis.norms[equation.columns])
+    return set(equation.columns[loadings >= loadings.max() / 4].tolist())
+
+
 def _subject(analysis: Analysis, columns: Indices, loadings: Array, allowed: np.ndarray) -> int:
     """The place to solve for: a number before a factor, a total before its parts, else the last."""
     sizes = analysis.layout.sizes[analysis.layout.owner[columns]]

@@ -1,13 +1,14 @@
 """The designs behind a diagnosis, and the user's predictors behind their columns."""
 
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 
 from companion._design import Design, design_of
 from companion._tables import Model, Predictor
-from companion._types import Array, Indices
+from companion._types import Array, Indices, Mask
+from companion._validation import listed
 from companion.diagnosis._absorption import absorb
 
 _SAMPLE = 500
@@ -35,6 +36,14 @@ class Layout:
     def name(self, column: int | np.integer) -> Hashable:
         """The name of the predictor to which a column belongs."""
         return self.names[self.owner[column]]
+
+    def quoted(self, columns: Iterable[int]) -> str:
+        """The predictors of some columns, for a sentence."""
+        return listed(list(dict.fromkeys(self.name(j) for j in sorted(columns))), most=8)
+
+    def in_block(self, columns: Indices) -> Mask:
+        """Whether each column is one of several that code a factor or a term."""
+        return self.sizes[self.owner[columns]] > 1
 
 
 class Problem:

@@ -82,7 +82,7 @@ def test_only_contrasts_orthogonal_to_every_dependency_are_estimable(model, extr
     assert norm(X.T @ lstsq(X.T, other, rcond=1e-10)[0] - other) > 0.009  # no a has Xᵀa = other
 
     y = model.response()
-    report, w = cp.diagnose(X, y), lstsq(X, y, rcond=1e-10)[0]
+    report, w = cp.diagnose(X, y, errors="classical"), lstsq(X, y, rcond=1e-10)[0]
     contrast, sigma = report.contrast(dict(enumerate(c))), (y - X @ w).std(ddof=m + 1)
     assert contrast.estimate == pytest.approx(c @ w)
     assert contrast.stderr == pytest.approx(sigma * norm(along / s[:m]))
