@@ -107,6 +107,9 @@ KINDS: Kinds = {
     "seasonal, AR(0.7) at lag 12": lambda rng: series(rng, 360, *[0] * 11, 0.7),
     "AR(0.7) with unequal noise": _unequal_series,
     "the target's own past": _own_past,
+    "0/1 target, a group of 8 in 200": lambda rng: Sample(
+        1.0 * (np.arange(200)[:, None] % 25 == 0), 1.0 * (rng.random(200) < 0.2)
+    ),
     "10 clusters": lambda rng: clustered(rng, np.full(10, 20)),
     "15 clusters": lambda rng: clustered(rng, np.full(15, 20)),
     "50 clusters": lambda rng: clustered(rng, np.full(50, 8)),
@@ -164,6 +167,9 @@ NEW_KINDS: Kinds = {
     "heavy tails, t(3)": lambda rng: Sample(rng.standard_t(3, (60, 3)), rng.standard_t(3, 60)),
     "a noisy group of 5 rows in 200": _rare_group,
     "sorted by the target": _sorted,
+    "amounts that are mostly zero": lambda rng: Sample(
+        1.0 * (rng.random((300, 3)) < 0.1), rng.lognormal(size=300) * (rng.random(300) < 0.2)
+    ),
     "spells of volatility": _volatile,
     "long memory, d = 0.4": _long_memory,
     "overlapping sums of 12": _overlapping,

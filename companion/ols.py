@@ -53,8 +53,8 @@ class OLS(ContrastMixin, LinearModel):
         is constant, or inversely proportional to ``sample_weight``. ``"robust"`` lets each row
         have its own variance. ``"serial"`` also lets the noise be correlated in time, with the
         rows in the order of their time index, or else as given. ``"auto"`` chooses between
-        those two. If ``fit`` is given ``groups``, the errors are clustered instead: rows with
-        the same label may be correlated in any way.
+        those two, as ``diagnose`` does. If ``fit`` is given ``groups``, the errors are clustered
+        instead: rows with the same label may be correlated in any way.
 
     Attributes
     ----------
@@ -228,7 +228,7 @@ class OLS(ContrastMixin, LinearModel):
             test = estimate.test(np.arange(len(self._names)))
             df = f"{test.df_num}, {round(test.df_denom, 1):.10g}"
             joint = f", F({df}) = {test.statistic:.4g}, p = {test.p:.2g}" if test.p >= 0 else ""
-            yield f"{name}n = {n:,}, R² = {estimate.r2:.3f}{joint}."
+            yield f"{name}n = {n:,}, R² = {estimate.r2:.4g}{joint}."
             if j == len(shown) - 1 or estimate.reason != shown[j + 1].reason:
                 yield estimate.reason
 

@@ -31,7 +31,7 @@ def choose_noise(problem: Problem, fit: LeastSquares, errors: str) -> Noise:
         noise = assess_noise(design, fit)
         return noise._replace(reason=f"{noise.reason} They are the units of the panel's index.")
     if given and given.family and (plain := _if_sorted(problem, given)) and plain.kind != "serial":
-        return assess_noise(design, fit, "robust")._replace(reason=plain.reason, drift=False)
+        return assess_noise(design, fit, dispersion=dispersion, by_target=True)
     return assess_noise(design, fit, dispersion=dispersion)
 
 

@@ -2,7 +2,8 @@
 
 Rows with ``groups`` are clustered. Otherwise ``errors="auto"`` asks two questions. Does the order
 of the rows mean anything? If so, is serial noise plausible? Two yeses give serial errors, and
-anything else gives robust ones, which cost little if the noise is classical.
+anything else gives robust ones, which cost little if the noise is classical. Rows that are merely
+sorted by their target count as shuffled, and the many levels of an absorbed factor as clusters.
 """
 
 from dataclasses import replace
@@ -58,13 +59,19 @@ def check_errors(errors: object) -> str:
 
 
 def assess_noise(
-    design: Design, fit: LeastSquares, errors: str = "auto", *, dispersion: float | None = None
+    design: Design,
+    fit: LeastSquares,
+    errors: str = "auto",
+    *,
+    dispersion: float | None = None,
+    by_target: bool = False,
 ) -> Noise:
     """The noise of a design's one target, with word of drift and of a row that decides a weight.
 
     ``dispersion`` is the variance of classical noise where it is known, as in a Poisson model.
+    ``by_target`` says that the rows are known to be merely sorted by the outcome.
     """
-    models = NoiseModels(design, fit)
+    models = NoiseModels(design, fit, dispersion, by_target)
     (estimate,) = models.estimates(check_errors(errors))
     noise = Noise(estimate, estimate.kind, estimate.reason)
     if estimate.meat is None and dispersion is not None:
@@ -79,7 +86,14 @@ def assess_noise(
 class NoiseModels:
     """The models of one fit's noise. Each is computed when first needed, for all the targets."""
 
-    def __init__(self, design: Design, fit: LeastSquares) -> None:
+    def __init__(
+        self,
+        design: Design,
+        fit: LeastSquares,
+        dispersion: float | None = None,
+        by_target: bool = False,
+    ) -> None:
+        self.dispersion, self._by_target = dispersion, by_target
         self.design, self.fit, self.rows = design, fit, Rows(design, fit)
 
     def estimates(self, errors: str) -> list[LeastSquaresEstimate]:
@@ -118,12 +132,15 @@ class NoiseModels:
             why, serial = "the residuals look serially correlated", True
         meat = (self._serial[0] if serial else self._robust)[target]
         panel = ". Rows share their times: for a panel, pass groups" * repeats_times(design)
-        return replace(meat, assumption=f"{meat.assumption}, as {why}{panel}")
+        meat = replace(meat, assumption=f"{meat.assumption}, as {why}{panel}")
+        if serial or (self.dispersion is None and not self.order.tied[target]):
+            return meat
+        return _at_least(meat, self.dispersion or self.rows.sigma[target] ** 2)
 
     def sorted_by(self, target: int) -> bool:
         """Whether the rows owe their order to this target alone."""
         monotone = not self._timed and self.order.monotone[target]
-        return bool(monotone and merely_sorted(self.design, target))
+        return self._by_target or bool(monotone and merely_sorted(self.design, target))
 
     @cached_property
     def order(self) -> Order:
@@ -149,3 +166,15 @@ class NoiseModels:
     @cached_property
     def _serial(self) -> tuple[list[Meat], Array]:
         return serial_meats(self.rows, self.rows.blocks(time_order(self.design)))
+
+
+def _at_least(meat: Meat, variance: float) -> Meat:
+    """Raise the meat to the classical one in every direction in which it is smaller.
+
+    When y records events, a small group of rows may have none. Its residuals are then close to
+    zero, although its mean is far from certain.
+    """
+    values, vectors = np.linalg.eigh(meat.matrix)
+    matrix = vectors * np.maximum(values, variance) @ vectors.T
+    words = ". They are kept no smaller than classical ones, as rare events can hide noise"
+    return replace(meat, matrix=matrix, assumption=meat.assumption + words)

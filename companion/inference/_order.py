@@ -32,6 +32,7 @@ class Order(NamedTuple):
     residuals: Array  # (k,) and of each target's residuals
     echoes: Mask  # (k,) whether those residuals are plainly correlated at some lag
     monotone: Mask  # (k,) whether each target never falls, or never rises
+    tied: Mask  # (k,) whether one value fills half of a target's rows, as it does for 0s and 1s
 
     def drifts(self, target: int) -> bool:
         """Whether the residuals and some column both wander as random walks do."""
@@ -67,13 +68,15 @@ def read_order(rows: Rows, design: Design) -> Order:
         residuals.append(E)
     varies = np.ones(design.p, dtype=bool)
     varies[fit.basis.dependent] = fit.basis.recipes.any(axis=0)
-    E, changes = np.concatenate(residuals), np.diff(np.concatenate(targets), axis=0)
+    E, Y = np.concatenate(residuals), np.concatenate(targets)
+    changes, middle = np.diff(Y, axis=0), np.partition(Y, n // 2, axis=0)[n // 2]
     return Order(
         n,
         _lag_one(steps, factor.norms**2 * varies),
         _lag_one(column_squares(np.diff(E, axis=0)), column_squares(E)),
         np.array([stands_out(_autocorrelations(e), n) for e in E.T]),
         changes.min(axis=0) * changes.max(axis=0) >= 0,
+        (middle == Y).mean(axis=0) >= 0.5,
     )
 
 

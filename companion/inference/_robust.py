@@ -1,6 +1,7 @@
 """The sandwich for independent rows with unequal noise: HC2, with Bell and McCaffrey's df.
 
-With residuals e and leverages h, the meat is ``M = Σ qᵢqᵢᵀ·eᵢ²/(1 − hᵢ)``.
+With residuals e and leverages h, which the book writes Pᵢᵢ, the meat is
+``M = Σ qᵢqᵢᵀ·eᵢ²/(1 − hᵢ)``.
 
 A weight's error is ``Σ aᵢεᵢ``. If a few rows hold most of ``Σ aᵢ²``, its variance is estimated
 from a few residuals, and has few degrees of freedom:

@@ -14,6 +14,7 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 from scipy import fft
 
+from companion._limits import row_blocks
 from companion._types import Array
 from companion.inference._least_squares import Meat, unit_rows
 from companion.inference._robust import satterthwaite
@@ -34,18 +35,18 @@ def serial_meats(rows: Rows, blocks: Iterable[RowBlock]) -> tuple[list[Meat], Ar
     for block in _stretches(rows, blocks):
         Q, residuals = _cosines(block.Q[:, first:]), _cosines(block.residuals)
         leverage, restore = np.vecdot(Q, Q), inflation(block.leverage)
+        exact, restore = restore == 0, np.maximum(restore, 1)
         for j in np.flatnonzero(residuals.any(axis=0) & (rows.sigma > 0)):
             spectrum = noise_spectrum(residuals[:, j], leverage)
             B = fft.idct(Q.T * spectrum.amplitude, norm="ortho", overwrite_x=True).T
-            z = np.where(
-                restore > 0, fft.idct(residuals[:, j] / spectrum.amplitude, norm="ortho"), 1
-            )
+            z = fft.idct(residuals[:, j] / spectrum.amplitude, norm="ortho")
+            z[exact] = 1  # a row that is fitted exactly is given the average noise
             own, own_squares = np.zeros((2, len(u)))
-            for some in np.array_split(np.arange(len(B)), len(B) // 4096 + 1):
+            for some in row_blocks(len(B), len(u)):
                 shares = (B[some] @ u[:, first:].T) ** 2
                 own += shares.sum(axis=0)
-                own_squares += np.maximum(restore[some], 1) @ shares**2
-            B *= (z * np.sqrt(np.maximum(restore, 1)))[:, None]
+                own_squares += restore[some] @ shares**2
+            B *= (z * np.sqrt(restore))[:, None]
             matrices[j, first:, first:] += B.T @ B
             total[j] += own / rows.sigma[j] ** 2
             squares[j] += (own_squares + own**2 / spectrum.df) / rows.sigma[j] ** 4

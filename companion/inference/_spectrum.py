@@ -1,11 +1,11 @@
 """The spectrum of a regression's noise, from the cosine transform of its residuals.
 
-Along cosines, stationary noise and random walks are nearly independent, with a variance fₖ that
+Along cosines, stationary noise and random walks are nearly independent, with a variance Sₖ that
 depends on the frequency k. The residuals understate it just where it matters, at the frequencies
 of the columns, because the fit has taken that part of the noise. As in HC2, a frequency with
-leverage hₖ counts as ``1 − hₖ`` of an observation, so that a candidate ``σ²f`` has the likelihood
+leverage hₖ counts as ``1 − hₖ`` of an observation, so that a candidate S has the likelihood
 
-    −2 log L = Σ (1 − hₖ)·log(σ²fₖ) + eₖ²/(σ²fₖ).
+    −2 log L = Σ (1 − hₖ)·log Sₖ + eₖ²/Sₖ.
 
 A short series cannot choose among the candidates, so they are averaged, each by its posterior
 probability. A long one can show what no candidate has. So what is left in the residuals, once the

@@ -145,7 +145,7 @@ def test_a_poisson_fit_has_its_own_errors_on_its_weighted_design(rng):
     assert_allclose(np.transpose(classical.band(0.95)), peer.conf_int()[1:], rtol=1e-6)
     want = peer.wald_test(np.eye(3)[2], scalar=True).pvalue
     assert_allclose(classical.test(np.array([1])).p, want, rtol=1e-5)
-    robust = noise_of(X, working, "auto", peer.mu, dispersion=1.0).estimate
+    robust = noise_of(X, working, "robust", peer.mu, dispersion=1.0).estimate
     assert_allclose(robust.stderr, model.fit(cov_type="HC0").bse[1:], rtol=2e-3)
 
 
