@@ -22,6 +22,7 @@ _MEANINGS = {
     "inflated": "Inflated, with a VIF of 10 or more",
     "inflated but precise": "Inflated, but still estimated precisely",
 }
+_AS_A_WHOLE = "Clear in a joint test, though some of the single weights are imprecise"
 _SMALL = "Inflated and possibly zero, but known to be small beside the noise"
 
 
@@ -92,10 +93,12 @@ def _summary(table: pd.DataFrame) -> list[tuple[str, str]]:
     verdicts, factors = table["verdict"].to_numpy(), table["se_factor"].to_numpy()
     meanings = np.array([_MEANINGS.get(verdict, "") for verdict in verdicts], dtype=object)
     if "p" in table:
-        meanings[(verdicts == "inflated but precise") & (table["p"] > 1 - LEVEL)] = _SMALL
+        clear, several = table["p"].to_numpy() < 1 - LEVEL, table["df"].to_numpy() > 1
+        meanings[(verdicts == "inflated but precise") & ~clear] = _SMALL
+        meanings[(verdicts == "imprecise") & several & clear] = _AS_A_WHOLE
     if troubles := [
         (verdicts[own][0], f"{meaning}: {listed(list(table.index[own]), most=8)}.")
-        for meaning in [*_MEANINGS.values(), _SMALL]
+        for meaning in [*_MEANINGS.values(), _AS_A_WHOLE, _SMALL]
         if (own := meanings == meaning).any()
     ]:
         return troubles

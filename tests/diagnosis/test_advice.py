@@ -97,6 +97,7 @@ def test_a_factor_and_a_dependency_get_their_joint_tests():
     assert report.dependencies[0].test.statistic == pytest.approx(both)
     assert report.table.loc["firm", "verdict"] == "inflated but precise"
     assert "F = 49.2" in str(report)
+    assert "Imprecise" not in str(cp.diagnose(data, "invest"))
 
 
 @pytest.mark.parametrize("levels", ["qr", "pq"])
