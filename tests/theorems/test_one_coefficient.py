@@ -6,6 +6,7 @@ from hypothesis import given
 from linear_models import models
 from numpy.linalg import inv, lstsq, norm
 from numpy.testing import assert_allclose
+from scipy import stats
 
 import companion as cp
 
@@ -62,3 +63,34 @@ def test_the_variances_of_the_sum_and_the_difference(model):
     first, second = cp.OLS().fit(X, model._replace(X=X).every_response()).coef_.T
     assert_allclose(np.var(first + second), 2 * model.sigma**2 / (len(X) * (1 + r)))
     assert_allclose(np.var(first - second), 2 * model.sigma**2 / (len(X) * (1 - r)))
+
+
+def f_statistic(X, responses, m):
+    """F for the last m columns, from the residuals of the two fits."""
+    n, p = X.shape
+    full, smaller = (
+        norm(responses - A @ lstsq(A, responses)[0], axis=0) ** 2 for A in (X, X[:, :-m])
+    )
+    return ((smaller - full) / m) / (full / (n - p))
+
+
+@pytest.mark.theorem("thm-f-test")
+@pytest.mark.parametrize(("n", "m"), [(6, 1), (7, 3), (40, 2)])
+def test_f_has_its_distribution_when_the_weights_tested_are_zero(n, m):
+    rng = np.random.default_rng(n)
+    X = rng.standard_normal((n, 4)) + 10 * rng.standard_normal((n, 1))
+    responses = X[:, :-m].sum(axis=1, keepdims=True) + 3 * rng.standard_normal((n, 20_000))
+    assert stats.kstest(f_statistic(X, responses, m), stats.f(m, n - 4).cdf).statistic < 0.015
+
+
+@pytest.mark.theorem("thm-f-test")
+@given(models(fewest=2))
+def test_f_is_set_by_the_residual_columns_and_is_t_squared_for_one(model):
+    X, y, (n, p) = model.X, model.response(), model.X.shape
+    fit = cp.OLS(fit_intercept=False).fit(X, y)
+    for m in range(1, p):
+        F, test = f_statistic(X, y, m), fit.test(range(p - m, p))
+        own = X[:, -m:] - X[:, :-m] @ lstsq(X[:, :-m], X[:, -m:])[0]
+        assert_allclose(norm(own @ fit.coef_[-m:]) ** 2 / (m * fit.sigma_**2), F, atol=1e-8)
+        assert_allclose([test.statistic, test.p], [F, stats.f.sf(F, m, n - p)], atol=1e-7)
+    assert_allclose(f_statistic(X, y, 1), (fit.coef_[-1] / fit.stderr_[-1]) ** 2, atol=1e-8)
