@@ -75,6 +75,12 @@ def _blurred_series(rng: Generator) -> Sample:
     return Sample(X, y + 5 * rng.standard_normal(200))
 
 
+def _waves(rng: Generator) -> Sample:
+    X, y, _ = series(rng, 240, 0.3)
+    waves = 2 * np.sin(np.pi * np.arange(240)[:, None] / 6 + rng.uniform(0, 2 * np.pi, 4))
+    return Sample(X + waves[:, :3], y + waves[:, 3])
+
+
 def _own_past(rng: Generator) -> Sample:
     y = autoregression(rng, 201, 0.9)
     return Sample(y[:-1, None], y[1:] - 0.9 * y[:-1])
@@ -105,6 +111,7 @@ KINDS: Kinds = {
     "AR(0.95) under white noise": _blurred_series,
     "a cycle, AR(2)": lambda rng: series(rng, 200, 1.4, -0.8),
     "seasonal, AR(0.7) at lag 12": lambda rng: series(rng, 360, *[0] * 11, 0.7),
+    "a yearly wave in both, at any phase": _waves,
     "AR(0.7) with unequal noise": _unequal_series,
     "the target's own past": _own_past,
     "0/1 target, a group of 8 in 200": lambda rng: Sample(
@@ -150,10 +157,17 @@ def _rare_group(rng: Generator) -> Sample:
     return Sample(X, y * (1 + 3 * X[:, 0]))
 
 
-def _waves(rng: Generator) -> Sample:
-    X, y, _ = series(rng, 240, 0.3)
-    waves = 2 * np.sin(np.pi * np.arange(240)[:, None] / 6 + rng.uniform(0, 2 * np.pi, 4))
-    return Sample(X + waves[:, :3], y + waves[:, 3])
+def _regimes(rng: Generator) -> Sample:
+    spells = (rng.random((300, 4)) < 0.03).cumsum(axis=0)
+    both = np.take_along_axis(rng.standard_normal((301, 4)), spells, axis=0)
+    both += rng.standard_normal((300, 4)) / 2
+    return Sample(both[:, :3], both[:, 3])
+
+
+def _weekdays(rng: Generator) -> Sample:
+    X, y, _ = series(rng, 365, 0.5)
+    week = rng.standard_normal((7, 4))[np.arange(365) % 7]
+    return Sample(X + week[:, :3], y + week[:, 3])
 
 
 def _sorted(rng: Generator) -> Sample:
@@ -173,10 +187,11 @@ NEW_KINDS: Kinds = {
     "spells of volatility": _volatile,
     "long memory, d = 0.4": _long_memory,
     "overlapping sums of 12": _overlapping,
-    "a yearly wave in both, at any phase": _waves,
     "differenced noise, MA(−1)": lambda rng: Sample(
         *(np.diff(a, axis=0) for a in series(rng, 201)[:2])
     ),
+    "levels that jump now and then": _regimes,
+    "a weekly pattern in both": _weekdays,
     "a step in AR(0.8) noise": _step,
     "a target that always grows": _growing,
     "AR(0.99), 2,000 rows": lambda rng: series(rng, 2000, 0.99),

@@ -23,11 +23,13 @@ from companion.inference import (
     ContrastMixin,
     FTest,
     Interval,
+    LeastSquaresEstimate,
     NoiseModels,
     check_errors,
     per_target_result,
 )
 from companion.inference._estimate import t_interval
+from companion.inference._least_squares import Bread
 from companion.inference._summary import Summary
 
 __all__ = ["OLS", "vif"]
@@ -96,21 +98,25 @@ class OLS(ContrastMixin, LinearModel):
         self.fit_intercept, self.errors = fit_intercept, errors
 
     def _solve(self, design: Design) -> Fitted:
-        errors = check_errors(self.errors)
         fit = least_squares(design)
         warn_dependent(design, fit.basis)
-        models = NoiseModels(design, fit)
-        estimates = models.estimates(errors)
-        if estimates[0].meat is None:  # σ/‖xⱼ⊥‖, as in chapter 4, for all targets at once
-            stderr = models.rows.sigma[:, None] * models.rows.bread.lengths
-        else:
+        sigma = np.sqrt(fit.rss / fit.df) if fit.df > 0 else np.full(design.k, np.nan)
+        if self.errors == "classical" and design.groups is None:
+            bread = Bread(design, fit.basis)
+            stderr = sigma[:, None] * bread.lengths  # σ/‖xⱼ⊥‖, as in chapter 4
+            estimates = [
+                LeastSquaresEstimate(fit.coef[:, j], fit.intercept[j], bread, sigma[j], fit.df)
+                for j in range(design.k)
+            ]
+        else:  # a sandwich, as in chapter 12
+            estimates = NoiseModels(design, fit).estimates(check_errors(self.errors))
             stderr = np.array([estimate.all_stderr for estimate in estimates])
         return {
             "coef_": fit.coef.T,
             "intercept_": fit.intercept,
             "stderr_": stderr[:, :-1],
             "intercept_stderr_": stderr[:, -1],
-            "sigma_": models.rows.sigma,
+            "sigma_": sigma,
             "rank_": np.array([len(fit.basis.independent)] * design.k),
             "df_resid_": np.array([fit.df] * design.k),
             "_estimates": np.fromiter(estimates, dtype=object),

@@ -69,7 +69,7 @@ def read_order(rows: Rows, design: Design) -> Order:
     varies = np.ones(design.p, dtype=bool)
     varies[fit.basis.dependent] = fit.basis.recipes.any(axis=0)
     E, Y = np.concatenate(residuals), np.concatenate(targets)
-    changes, middle = np.diff(Y, axis=0), np.partition(Y, n // 2, axis=0)[n // 2]
+    changes, middle = np.diff(Y, axis=0), np.partition(Y, len(Y) // 2, axis=0)[len(Y) // 2]
     return Order(
         n,
         _lag_one(steps, factor.norms**2 * varies),

@@ -10,6 +10,7 @@ For white noise this is HC2 again. The doubt about the spectrum costs further de
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import groupby
 
 import numpy as np
 from scipy import fft
@@ -46,6 +47,8 @@ def serial_meats(rows: Rows, blocks: Iterable[RowBlock]) -> tuple[list[Meat], Ar
                 shares = (B[some] @ u[:, first:].T) ** 2
                 own += shares.sum(axis=0)
                 own_squares += restore[some] @ shares**2
+            lone = (Q[spectrum.lines] * spectrum.amplitude[spectrum.lines, None]) @ u[:, first:].T
+            own_squares += (lone**4).sum(axis=0)
             B *= (z * np.sqrt(restore))[:, None]
             matrices[j, first:, first:] += B.T @ B
             total[j] += own / rows.sigma[j] ** 2
@@ -61,13 +64,13 @@ def _cosines(columns: Array) -> Array:
 
 def _stretches(rows: Rows, blocks: Iterable[RowBlock]) -> Iterator[RowBlock]:
     """The rows in as few stretches of about equal length as memory allows."""
-    n, width = rows.design.n, len(rows.fit.basis.independent) + 1
+    n, width = rows.design.rows, len(rows.fit.basis.independent) + 1
     count = min(n * width // _HELD, n // (8 * width)) + 1
-    held: list[RowBlock] = []
-    seen, done = 0, 0
-    for block in blocks:
-        held.append(block)
+    seen = 0
+
+    def stretch_of(block: RowBlock) -> int:
+        nonlocal seen
         seen += len(block.Q)
-        if seen * count >= (done + 1) * n:
-            stretch, held, done = joined(held), [], seen * count // n
-            yield stretch
+        return (seen - len(block.Q)) * count // n
+
+    return (joined(list(own)) for _, own in groupby(blocks, stretch_of))

@@ -9,7 +9,8 @@ leverage hₖ counts as ``1 − hₖ`` of an observation, so that a candidate S 
 
 A short series cannot choose among the candidates, so they are averaged, each by its posterior
 probability. A long one can show what no candidate has. So what is left in the residuals, once the
-average has whitened them, corrects it: first by a season, if any, and then by a running mean.
+average has whitened them, corrects it: by a line or a season, if one stands out, and by a running
+mean.
 """
 
 from typing import NamedTuple
@@ -19,6 +20,7 @@ from scipy import fft, ndimage, special
 
 from companion._types import Array, Indices
 from companion.inference._order import stands_out
+from companion.inference._rows import EXACT
 
 #: The ratio between the edges of a band of frequencies, across which a candidate is held level.
 _BAND = 1.2
@@ -26,6 +28,8 @@ _BAND = 1.2
 _STEP = 0.2
 #: The prior probability of AR(1), the usual model. Four other families share the rest.
 _AR1 = 0.7
+#: The chance of finding a line in a spectrum that has none.
+_FALSE_LINE = 0.01
 
 
 class Spectrum(NamedTuple):
@@ -33,6 +37,7 @@ class Spectrum(NamedTuple):
 
     amplitude: Array  # (n,) its standard deviation
     df: float  # the number of residuals behind each value
+    lines: Indices  # except at these frequencies, which stand alone
     log_odds: float  # of the candidates together, against white noise
 
 
@@ -46,12 +51,28 @@ def noise_spectrum(residuals: Array, leverage: Array) -> Spectrum:
     log_posterior = log_likelihood[1:] - log_likelihood[0] + np.log(prior[1:])
     average = (special.softmax(log_posterior) * scales[1:]) @ shapes[1:]
     amplitude = np.repeat(np.sqrt(average), np.diff(edges))
-    amplitude *= _season((residuals / amplitude) ** 2)
 
+    lines = _lines(residuals / amplitude, leverage)
+    squares = residuals**2
+    squares[lines] = amplitude[lines] ** 2 * kept[lines]
+    amplitude *= _season(squares / amplitude**2)
     # Like any smoother, this one must take in more values as n grows, yet a smaller share.
     span = 2 * int(np.sqrt(n)) + 1
-    seen, due = ndimage.uniform_filter1d([(residuals / amplitude) ** 2, kept], span) + 1 / span
-    return Spectrum(amplitude * np.sqrt(seen / due), span, float(special.logsumexp(log_posterior)))
+    seen, due = ndimage.uniform_filter1d([squares / amplitude**2, kept], span) + 1 / span
+    amplitude *= np.sqrt(seen / due)
+    amplitude[lines] = abs(residuals[lines]) / kept[lines]  # the fit leaves 1 − h of a lone wave
+    log_odds = np.inf if lines.size else special.logsumexp(log_posterior)
+    return Spectrum(amplitude, span, lines, float(log_odds))
+
+
+def _lines(whitened: Array, leverage: Array) -> Indices:
+    """The frequencies whose residual is far too large, as that of a yearly wave is.
+
+    The chance of a false alarm is shared out by leverage, so it is spent where a line would matter.
+    """
+    kept = np.maximum(1 - leverage, EXACT)
+    chance = special.erfc(abs(whitened) / np.sqrt(2 * kept))
+    return np.flatnonzero((chance * leverage.sum() < _FALSE_LINE * leverage) & (kept > EXACT))
 
 
 def _season(squares: Array) -> Array | float:
