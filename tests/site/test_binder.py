@@ -23,8 +23,16 @@ from companion.book import STRICT
 
 pytestmark = pytest.mark.install
 
-SEED = re.compile(r"\b(rng=|seed=|random_state=|default_rng\()(\d+|seed)\b")
-THE_END = "The chapter ran to its end."
+OTHER_SEEDS = """import numpy as np
+np.random.default_rng = lambda seed=None, make=np.random.default_rng: make(
+    seed + 1000 if isinstance(seed, int) else seed
+)
+"""
+LAST_CELL = """from companion.book import against_the_text
+the_end = 1
+with against_the_text():
+    assert the_end == 2"""
+THE_END = "This run differs from the text: the text has the_end == 2, and here it is 1."
 
 
 @pytest.fixture(scope="module")
@@ -119,10 +127,9 @@ def test_a_downloaded_chapter_runs_with_other_seeds_and_reads_well(open_notebook
 
 def with_other_seeds(path):
     notebook = nbformat.read(path, 4)
-    for cell in notebook.cells:
-        if cell.cell_type == "code":
-            cell.source = SEED.sub(r"\g<1>1000 + \2", cell.source)
-    notebook.cells.append(nbformat.v4.new_code_cell(f"print({THE_END!r})"))
+    first = next(cell for cell in notebook.cells if cell.cell_type == "code")
+    first.source = OTHER_SEEDS + first.source
+    notebook.cells.append(nbformat.v4.new_code_cell(LAST_CELL))
     return notebook
 
 
@@ -137,10 +144,11 @@ def run_all(notebook):
     page.get_by_role("menuitem", name="Run All Cells", exact=True).click()
     expect(notebook.locator(".jp-OutputArea-output").first).to_be_attached()
     ending = notebook.locator(
-        f".jp-OutputArea-output:has-text('{THE_END}'), .jp-OutputArea-output:has-text('Traceback')"
+        ".jp-OutputArea-output:has-text('the_end'), .jp-OutputArea-output:has-text('Traceback')"
     )
     ending.first.wait_for(state="attached", timeout=600_000)
-    assert ending.first.text_content().strip() == THE_END
+    output = ending.first.text_content().strip()
+    assert output == THE_END, output
 
 
 def check_prose(notebook, path):
@@ -198,7 +206,6 @@ def check_solutions(notebook, path):
 def test_a_citation_opens_the_bibliography(open_notebook, binder):
     notebook = open_notebook(binder / "repository/book" / NOTEBOOKS[0].name)
     wait_for_the_kernel(notebook.page)
-    link = notebook.locator(".myst a[href*='bibliography.md']").first
-    scroll_to(link)
-    link.click()
+    resolved = ".myst a[href*='/files/'][href*='bibliography.md']"  # only then is a click handled
+    notebook.locator(resolved).first.dispatch_event("click")
     expect(notebook.page.locator(".jp-MarkdownViewer")).to_contain_text("Bibliography")
