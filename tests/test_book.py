@@ -106,7 +106,8 @@ def test_a_result_in_another_chapter_is_linked_to_itself(path):
 @each_chapter
 def test_chapters_end_with_a_summary_and_exercises(path):
     sections = re.findall(r"^## (.+)", prose(path), re.MULTILINE)
-    assert sections[-2:] == ["What to remember", "Exercises"]
+    ending = "\n".join(sections[sections.index("What to remember") + 1 :])
+    assert re.fullmatch(r"(Further reading\n)?Exercises(\nProblems)?", ending)
 
 
 @each_chapter
