@@ -26,6 +26,7 @@ parts:
   - caption: IV. Interpretation
     numbered: 1
     chapters:
+      - file: book/14-which-columns-to-keep
       - file: book/15-sharing-the-credit
   - caption: V. Practice
     numbered: 1
