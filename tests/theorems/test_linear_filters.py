@@ -5,6 +5,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
+from scipy.linalg import toeplitz
 from scipy.stats import ortho_group
 
 import companion as cp
@@ -62,3 +63,15 @@ def test_ridge_follows_any_orthogonal_change_of_the_lags(seed, p, alpha):
 
     for Q in (shuffle_with_signs, ortho_group.rvs(p, random_state=rng)):
         assert_allclose(cp.RidgeRegression(alpha).fit(X @ Q, y[p - 1 :]).coef_, Q.T @ h, atol=1e-8)
+
+
+@pytest.mark.theorem("prop-ar1-spectrum")
+@given(lengths, st.floats(0, 0.98), st.floats(0, 1))
+def test_an_autoregressive_spectrum_bounds_the_eigenvalues(p, rho, f):
+    separations = np.arange(-2000, 2001)
+    spectrum = rho ** np.abs(separations) @ np.exp(-2j * np.pi * f * separations)
+    eigenvalues = np.linalg.eigvalsh(toeplitz(rho ** np.arange(p)))
+
+    assert_allclose(spectrum, (1 - rho**2) / (1 - 2 * rho * np.cos(2 * np.pi * f) + rho**2))
+    assert eigenvalues[0] >= (1 - rho) / (1 + rho) - 1e-12
+    assert eigenvalues[-1] <= (1 + rho) / (1 - rho) + 1e-12
