@@ -41,8 +41,9 @@ class Bread:
     def coordinates(self, c: Array, intercept: float = 0) -> Array:
         """The vector u (..., 1 + r) of the combination ``intercept·b + cᵀw``."""
         free = (c - intercept * self.mean)[..., self.rank.independent]
+        used = np.flatnonzero(free.any(axis=tuple(range(free.ndim - 1))))  # often just a few
         u = np.empty((*free.shape[:-1], 1 + free.shape[-1]))
-        u[..., 0], u[..., 1:] = intercept * self.height, free @ self.rank.inverse
+        u[..., 0], u[..., 1:] = intercept * self.height, free[..., used] @ self.rank.inverse[used]
         return u
 
     @cached_property

@@ -128,8 +128,10 @@ class NoiseModels:
             why = "the rows look merely sorted by the target"
         elif not echoes and self._serial[1][target] < -np.log(_ODDS_AGAINST):
             why = "the residuals show no serial correlation"
+        elif echoes:
+            why, serial = "the residuals are serially correlated", True
         else:
-            why, serial = "the residuals look serially correlated", True
+            why, serial = "the rows are in order and serial noise cannot be ruled out", True
         meat = (self._serial[0] if serial else self._robust)[target]
         panel = ". Rows share their times: for a panel, pass groups" * repeats_times(design)
         meat = replace(meat, assumption=f"{meat.assumption}, as {why}{panel}")

@@ -70,11 +70,15 @@ def read_order(rows: Rows, design: Design) -> Order:
     varies[fit.basis.dependent] = fit.basis.recipes.any(axis=0)
     E, Y = np.concatenate(residuals), np.concatenate(targets)
     changes, middle = np.diff(Y, axis=0), np.partition(Y, len(Y) // 2, axis=0)[len(Y) // 2]
+    # The fit itself makes residuals disagree, by at most the share of the rows that it uses up.
+    induced = (n - rows.df) / rows.df
+    correlations = np.array([_autocorrelations(e) for e in E.T])
+    correlations -= correlations.clip(-induced, 0)
     return Order(
         n,
         _lag_one(steps, factor.norms**2 * varies),
         _lag_one(column_squares(np.diff(E, axis=0)), column_squares(E)),
-        np.array([stands_out(_autocorrelations(e), n) for e in E.T]),
+        np.array([stands_out(own, n) for own in correlations]),
         changes.min(axis=0) * changes.max(axis=0) >= 0,
         (middle == Y).mean(axis=0) >= 0.5,
     )

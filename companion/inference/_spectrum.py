@@ -55,7 +55,7 @@ def noise_spectrum(residuals: Array, leverage: Array) -> Spectrum:
     lines = _lines(residuals / amplitude, leverage)
     squares = residuals**2
     squares[lines] = amplitude[lines] ** 2 * kept[lines]
-    amplitude *= _season(squares / amplitude**2)
+    amplitude *= _season(squares / amplitude**2 + leverage)  # with what the fit took put back
     # Like any smoother, this one must take in more values as n grows, yet a smaller share.
     span = 2 * int(np.sqrt(n)) + 1
     seen, due = ndimage.uniform_filter1d([squares / amplitude**2, kept], span) + 1 / span

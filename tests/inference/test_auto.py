@@ -123,3 +123,9 @@ def test_the_row_that_decides_a_weight_is_named(rng, distance, error):
     assert (row, column) == (17, 1)
     assert_allclose(share, influence[17] / influence.sum())
     assert_allclose(without, cp.OLS().fit(np.delete(X, 17, 0), np.delete(y, 17)).coef_[1])
+
+
+@pytest.mark.parametrize("levels", [np.arange(600) % 100, np.arange(600) // 6])
+def test_a_factor_with_small_levels_does_not_make_white_noise_look_serial(rng, levels):
+    X = np.eye(100)[levels][:, 1:]
+    assert sum(noise_of(X, rng.standard_normal(600)).kind == "serial" for _ in range(20)) <= 2
