@@ -85,3 +85,65 @@ def test_averaging_is_unbiased_and_no_better_than_pooling(seed, p, trials):
     assert excess_variance(A, np.linalg.pinv(X)) > -1e-10
     alike = np.vstack([rng.permutation(X[:12]) for _ in range(trials)])
     assert_allclose(linear_map(cp.AveragedOLS(trials), alike), np.linalg.pinv(alike), atol=1e-10)
+
+
+def squared_residual(X, y, w):
+    return np.sum((y - X @ w) ** 2)
+
+
+@pytest.mark.theorem("thm-pls-krylov")
+@given(seeds, st.integers(1, 4), st.integers(0, 4))
+def test_pls_is_least_squares_in_the_krylov_subspace_and_fits_closer_than_pcr(seed, m, extra):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(30, m + extra)), rng.normal(size=30)
+    powers = [np.linalg.matrix_power(X.T @ X / 30, j) @ X.T @ y for j in range(m)]
+    B = np.linalg.qr(np.column_stack(powers))[0]
+    pls = cp.PartialLeastSquares(m, fit_intercept=False).fit(X, y).coef_
+    pcr = cp.PrincipalComponentRegression(m, fit_intercept=False).fit(X, y).coef_
+    assert_allclose(pls, B @ np.linalg.lstsq(X @ B, y)[0], atol=1e-8)
+    assert squared_residual(X, y, pls) <= squared_residual(X, y, pcr) + 1e-10
+
+
+@pytest.mark.theorem("thm-pls-krylov")
+@given(seeds, st.integers(1, 4))
+def test_pls_needs_one_component_for_each_distinct_eigenvalue(seed, m):
+    rng = np.random.default_rng(seed)
+    U, V = (np.linalg.qr(rng.normal(size=(rows, 3 * m)))[0] for rows in (30, 3 * m))
+    X, y = U * np.repeat(np.arange(1, m + 1), 3) @ V.T, rng.normal(size=30)
+    pls = cp.PartialLeastSquares(m, fit_intercept=False).fit(X, y).coef_
+    assert_allclose(pls, np.linalg.lstsq(X, y)[0], atol=1e-9)
+
+
+def descend(X, y, step, steps):
+    w = np.zeros(X.shape[1])
+    for _ in range(steps):
+        w = w + step * X.T @ (y - X @ w) / len(y)
+    return w
+
+
+@pytest.mark.theorem("thm-early-stopping")
+@given(seeds, sizes, sizes, st.floats(0.01, 1), st.integers(1, 200))
+def test_early_stopping_keeps_between_once_and_twice_the_share_of_ridge(seed, n, p, pace, steps):
+    rng = np.random.default_rng(seed)
+    X, y = rng.normal(size=(n, p)), rng.normal(size=n)
+    U, s, Vt = np.linalg.svd(X, full_matrices=False)
+    eigenvalues = s**2 / n
+    step = pace / eigenvalues[0]
+    kept = 1 - (1 - step * eigenvalues) ** steps
+    by_ridge = eigenvalues / (eigenvalues + 1 / (step * steps))
+    assert_allclose(descend(X, y, step, steps), Vt.T @ (kept * (U.T @ y) / s), atol=1e-9)
+    assert np.all(by_ridge - 1e-12 <= kept)
+    assert np.all(kept <= 2 * by_ridge + 1e-12)
+
+
+@pytest.mark.theorem("cor-minimum-norm")
+@given(seeds, st.integers(1, 4))
+def test_descent_and_ridge_tend_to_the_shortest_solution(seed, rank):
+    rng = np.random.default_rng(seed)
+    U, V = (np.linalg.qr(rng.normal(size=(rows, rank)))[0] for rows in (5, 9))
+    s, y = rng.uniform(1, 2, rank), rng.normal(size=5)
+    X, shortest = U * s @ V.T, V @ (U.T @ y / s)
+    ridge = cp.RidgeRegression(1e-7, fit_intercept=False).fit(X, y).coef_
+    assert_allclose(shortest, np.linalg.lstsq(X, y, rcond=1e-10)[0], atol=1e-9)
+    assert_allclose(descend(X, y, 5 / s.max() ** 2, 150), shortest, atol=1e-9)
+    assert_allclose(ridge, shortest, atol=1e-5)
