@@ -39,8 +39,8 @@ def sign_against_correlation() -> SliderFigure:
         ]
         return [
             Panel(
-                f"{key('ridge', '■')} slope of <i>x</i> alone {number(alone)}<br>"
-                f"{key('ols', '●')} its weight beside <i>z</i> {number(w[0])}",
+                f"{key('ridge', '■')} slope of <i>x</i> alone: {number(alone)}<br>"
+                f"{key('ols', '●')} its weight beside <i>z</i>: {number(w[0])}",
                 geometry,
             ),
             Panel(
