@@ -198,7 +198,7 @@ class Design(ABC):
         about = Moments(np.zeros(p), np.zeros(k), np.zeros((p, p)), np.zeros((p, k)), np.zeros(k))
         q_sum, e_sum = np.zeros(p), np.zeros(k)
         for X, E, roots in self._blocks_about(None if centred else origin, level):
-            Q = X @ inverse
+            Q = (inverse.T @ X.T).T  # BLAS is quicker with the small matrix on the left
             E -= Q @ guess
             about.xx += Q.T @ Q
             about.xy += Q.T @ E
