@@ -233,7 +233,8 @@ class OLS(ContrastMixin, LinearModel):
             n = np.broadcast_to(self.n_samples_, len(self._estimates))[j]
             test = estimate.test(np.arange(len(self._names)))
             df = f"{test.df_num}, {round(test.df_denom, 1):.10g}"
-            joint = f", F({df}) = {test.statistic:.4g}, p = {test.p:.2g}" if test.p >= 0 else ""
+            p = "p < 1e-300" if test.p < 1e-300 else f"p = {test.p:.2g}"
+            joint = f", F({df}) = {test.statistic:.4g}, {p}" if test.p >= 0 else ""
             yield f"{name}n = {n:,}, R² = {estimate.r2:.4g}{joint}."
             if j == len(shown) - 1 or estimate.reason != shown[j + 1].reason:
                 yield estimate.reason

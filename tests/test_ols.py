@@ -220,6 +220,7 @@ def test_the_summary_states_its_assumption_as_text(ab):
     table = cp.OLS(errors="robust").fit(ab[:1].T, Y).summary().round(2)
     assert "Robust errors" in str(table)
     assert "&lt;b&gt;&#x27;: n = 200" in table._repr_html_()
+    assert "p < 1e-300" in str(cp.OLS().fit(ab.T, ab[0] + 1e-9 * ab[1] ** 2).summary())
     with pytest.raises(ValueError, match="pass groups"):
         cp.OLS(errors="clustered").fit(ab[:1].T, Y)
 

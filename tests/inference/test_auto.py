@@ -129,3 +129,12 @@ def test_the_row_that_decides_a_weight_is_named(rng, distance, error):
 def test_a_factor_with_small_levels_does_not_make_white_noise_look_serial(rng, levels):
     X = np.eye(100)[levels][:, 1:]
     assert sum(noise_of(X, rng.standard_normal(600)).kind == "serial" for _ in range(20)) <= 2
+
+
+def test_a_wave_that_the_fit_has_mostly_absorbed_still_widens_the_interval(rng):
+    covered = []
+    for phases in rng.uniform(0, 2 * np.pi, (200, 2)):
+        waves = np.sin(np.pi * np.arange(240)[:, None] / 6 + phases)
+        x, y = (waves + rng.standard_normal((240, 2))).T
+        covered.append(np.prod(noise_of(x[:, None], y).estimate.band(0.95)) < 0)
+    assert np.mean(covered) > 0.8  # a smooth spectrum alone covers under 40%
