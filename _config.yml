@@ -23,6 +23,7 @@ launch_buttons:
   notebook_interface: jupyterlab
 
 html:
+  favicon: book/_static/icon.svg
   extra_footer: <p>The text is licensed under CC BY 4.0, and the code under the MIT licence.</p>
 
 sphinx:

@@ -104,6 +104,13 @@ def test_a_result_in_another_chapter_is_linked_to_itself(path):
 
 
 @each_chapter
+def test_the_opening_question_meets_its_picture_before_any_visible_code(path):
+    first = cells(path, "code")[0]
+    assert role(first) == "folded"
+    assert "plt.show()" in first.source or live_figure(first)
+
+
+@each_chapter
 def test_chapters_end_with_a_summary_and_exercises(path):
     sections = re.findall(r"^## (.+)", prose(path), re.MULTILINE)
     ending = "\n".join(sections[sections.index("What to remember") + 1 :])
@@ -133,7 +140,7 @@ def test_labels_are_unique():
 
 
 def test_every_live_figure_is_shown():
-    shown = {live_figure(cell) for path in CHAPTERS for cell in cells(path)}
+    shown = {live_figure(cell) for path in NOTEBOOKS for cell in cells(path)}
     assert shown - {None} == set(LIVE_FIGURES)
 
 

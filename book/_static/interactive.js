@@ -8,10 +8,10 @@ const CONTROLS = 140; // the height of the slider and of the theme's header
 const BETWEEN = 100; // the height of an axis and a heading, between stacked panels
 
 // Stacked panels give up height, so that their readings and the slider share one screen.
-function arrangement({ scene, margin }, width) {
+function arrangement({ scene, margin }, width, sideBySide) {
   if (scene) return { width, height: Math.min(440, width + 40) };
   const stacked = width < NARROW;
-  const height = stacked ? Math.max(440, Math.min(700, innerHeight - CONTROLS)) : 400;
+  const height = stacked ? Math.max(440, Math.min(700, innerHeight - CONTROLS)) : sideBySide;
   const share = (1 - BETWEEN / (height - margin.t - margin.b)) / 2;
   return {
     width,
@@ -83,7 +83,8 @@ async function draw(holder) {
   plot.setAttribute("aria-label", holder.querySelector("p").textContent);
   holder.replaceChildren(plot);
   await Plotly.newPlot(plot, { data, frames, layout: rest, config });
-  const fit = (width) => Plotly.relayout(plot, arrangement(rest, width));
+  const height = Number(getComputedStyle(holder).getPropertyValue("--plot-height"));
+  const fit = (width) => Plotly.relayout(plot, arrangement(rest, width, height));
   await fit(holder.clientWidth);
   if (rest.scene) makeTurnable(plot, rest.scene.camera.eye);
   holder.append(makeSlider(plot, sliders[0]));

@@ -153,3 +153,14 @@ def check_accessibility(page):
         for node in violation["nodes"][:3]
     ]
     assert not serious, "\n".join(serious)
+
+
+def test_the_first_page_shows_its_figure_and_the_ways_in_without_scrolling(visit):
+    page = visit("book/index")
+    page.set_viewport_size({"width": 1366, "height": 768})
+    page.get_by_role("slider").wait_for()
+    ways = page.locator("article li").all()
+    assert len(ways) == 3
+    for part in [page.locator(".interactive-figure"), *ways]:
+        expect(part).to_be_in_viewport(ratio=1)
+    assert page.locator("link[rel=icon]").get_attribute("href").endswith("icon.svg")
