@@ -7,7 +7,14 @@ from companion import datasets, diagnosis, filters, geometry, ols, regularizatio
 from companion._importance import Importance, importance
 from companion._warnings import NotUniqueWarning
 from companion.diagnosis import diagnose
-from companion.filters import LinearFilter, filter_mse, fourier_filter, lag_matrix
+from companion.filters import (
+    LinearFilter,
+    event_input,
+    filter_mse,
+    fourier_filter,
+    lag_matrix,
+    on_grid,
+)
 from companion.geometry import angle, correlation, hat_matrix, leverage, partial_out, project
 from companion.ols import OLS, vif
 from companion.regularization import (
@@ -47,6 +54,7 @@ __all__ = [
     "datasets",
     "diagnose",
     "diagnosis",
+    "event_input",
     "filter_mse",
     "filters",
     "fourier_filter",
@@ -57,6 +65,7 @@ __all__ = [
     "lasso_path",
     "leverage",
     "ols",
+    "on_grid",
     "partial_out",
     "project",
     "regularization",

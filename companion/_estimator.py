@@ -26,6 +26,9 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
     #: Attributes that become one number when all targets agree on them.
     _shared: ClassVar[tuple[str, ...]] = ()
 
+    #: Whether a filter should by default whiten the series, and widen its window, for this one.
+    _models_noise: ClassVar[bool] = False
+
     #: With scikit-learn's metadata routing on, ``groups`` reaches ``fit`` unasked.
     __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": True}
 
@@ -33,6 +36,9 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
     coef_: Array
     intercept_: Any
     _predictors: Sequence[Predictor]
+
+    def _check(self, design: Design) -> None:
+        """Refuse what ``_solve`` would refuse, before a filter spends any time on the design."""
 
     def _solve(self, design: Design) -> Fitted:
         """Check the parameters and solve: ``coef_`` (k, p), ``intercept_`` (k,) and any more."""
@@ -67,13 +73,6 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
         """The name of each weight: that of its column, or ``factor[level]`` for a dummy."""
         check_is_fitted(self)
         return list(self._names)
-
-    def _fit_designs(
-        self, designs: Sequence[tuple[Design, Indices]], targets: Sequence[Hashable] | None
-    ) -> Self:
-        """Fit designs with the same columns, each for the targets listed beside it."""
-        parts = [(self._solve(design), own) for design, own in designs]
-        return self._keep(parts, designs[0][0].columns.names, targets)
 
     def _keep(
         self,

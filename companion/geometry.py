@@ -19,7 +19,6 @@ from companion._design.table import TableDesign, predictor_design, table_columns
 from companion._limits import require_room
 from companion._solvers.least_squares import least_squares
 from companion._solvers.rank import column_rank
-from companion._threads import few_threads
 from companion._types import Array
 from companion._validation import (
     Numbers,
@@ -130,8 +129,7 @@ def leverage(X: ArrayLike) -> Array:
     array([0.833, 0.333, 0.833])
     """
     design = predictor_design(as_table(X), intercept=False)
-    with few_threads(design.p):
-        basis = column_rank(design)
+    basis = column_rank(design)
     axes = (block.X[:, basis.independent] @ basis.inverse for block in design.blocks())
     return np.minimum(np.concatenate([column_squares(rows.T) for rows in axes]), 1)
 
@@ -200,8 +198,7 @@ class _OneOnTheRest(TableDesign):
 
 def _project(design: Design) -> Projection:
     """Project a design's one target onto its columns."""
-    with few_threads(design.p):
-        coef, _, _, _, basis = least_squares(design)
+    coef, _, _, _, basis = least_squares(design)
     parts, gradient = [], np.zeros(design.p)
     for X, Y, _ in design.blocks():
         parallel = X @ coef[:, 0]

@@ -121,7 +121,6 @@ class OLS(ContrastMixin, LinearModel):
             "df_resid_": np.array([fit.df] * design.k),
             "_estimates": np.fromiter(estimates, dtype=object),
             "_columns": per_target(design.columns, design.k),
-            "_basis": per_target(fit.basis, design.k),
         }
 
     @property

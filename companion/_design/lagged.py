@@ -2,7 +2,7 @@
 
 from collections.abc import Hashable, Iterator, Sequence
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from companion._design.runs import Runs
 from companion._design.summaries import Moments, column_squares
 from companion._design.terms import Columns, Term
 from companion._limits import MAX_ENTRIES, row_blocks
-from companion._types import Array, Indices
+from companion._types import Array, Indices, Mask
 
 
 class Recording(NamedTuple):
@@ -26,42 +26,88 @@ class Recording(NamedTuple):
     eps: Array  # the relative rounding of each channel's dtype
 
 
-class LaggedDesign(Design):
-    """A row for each time t in ``runs``; a column ``x[t − lag]`` for each channel and lag.
+class Lagged(NamedTuple):
+    """Channels that enter a filter together, each with a column ``x[t − lag]`` for every lag."""
 
-    The runs hold complete windows only. Columns go channel by channel, in the order of ``lags``.
+    name: Hashable
+    channels: Indices
+    lags: Indices
+    control: bool = False  # whether the columns are to be fitted with no penalty
+
+
+def each_channel(recording: Recording, lags: Indices) -> list[Lagged]:
+    """Every channel on its own, with the same lags."""
+    return [Lagged(name, np.array([c]), lags) for c, name in enumerate(recording.names)]
+
+
+def columns_of(inputs: Sequence[Lagged]) -> tuple[Indices, Indices]:
+    """The channel and the lag of each column."""
+    channels = [own.channels.repeat(len(own.lags)) for own in inputs]
+    lags = [own.lags for own in inputs for _ in own.channels]
+    return np.concatenate(channels), np.concatenate(lags)
+
+
+class LaggedDesign(Design):
+    """A row for each time t in ``runs``, which hold complete windows only.
+
+    Columns go term by term, then channel by channel, then in the order of the term's lags.
     """
 
-    def __init__(self, recording: Recording, lags: Indices, runs: Runs, intercept: bool) -> None:
-        self.recording, self.lags, self.runs = recording, lags, runs
+    def __init__(
+        self, recording: Recording, inputs: Sequence[Lagged], runs: Runs, intercept: bool
+    ) -> None:
+        self.recording, self.inputs, self.runs = recording, inputs, runs
+        self.channel_of, self.lag_of = columns_of(inputs)
         self.channels = recording.x.shape[1]
-        self._newest, self._oldest = int(lags.min()), int(lags.max())
+        self._newest, self._oldest = int(self.lag_of.min()), int(self.lag_of.max())
         self._span = self._oldest - self._newest + 1
-        columns = Columns(
-            _LagNames(recording.names, lags),
-            np.repeat(recording.eps, len(lags)),
-            [
-                Term(name, slice(c * len(lags), (c + 1) * len(lags)), lags)
-                for c, name in enumerate(recording.names)
-            ],
-        )
+        self._known: Moments | None = None  # those of the same columns, with other targets
+        terms, stop = [], 0
+        for name, channels, lags, _ in inputs:
+            terms.append(Term(name, slice(stop, stop := stop + len(channels) * len(lags)), lags))
+        names = _LagNames(recording.names, self.channel_of, self.lag_of)
+        columns = Columns(names, recording.eps[self.channel_of], terms)
         super().__init__(columns, recording.y.shape[1], len(runs), len(runs), len(runs), intercept)
         self.trials = np.unique(runs.rows_before(recording.bounds))
+
+    @property
+    def controls(self) -> Mask:
+        """Whether each column is a control."""
+        widths = [term.width for term in self.columns.terms]
+        return np.repeat([own.control for own in self.inputs], widths)
 
     def blocks(self) -> Iterator[Block]:
         for rows in row_blocks(self.rows, self.p + self.k):
             times = self.runs.times(np.arange(rows.start, rows.stop))
-            X = self._windows(times, self.lags).reshape(len(times), self.p)
-            yield Block(X, np.asarray(self.recording.y[times], dtype=float), None)
+            X = self.recording.x[times[:, None] - self.lag_of, self.channel_of]
+            y = self.recording.y[times]
+            yield Block(np.asarray(X, dtype=float), np.asarray(y, dtype=float), None)
 
-    def take(self, rows: slice | Indices) -> "LaggedDesign":
-        return LaggedDesign(self.recording, self.lags, self.runs.take(rows), self.intercept)
+    def take(self, rows: slice | Indices) -> Self:
+        return self.remade(self.inputs, self.runs.take(rows))
+
+    def remade(self, inputs: Sequence[Lagged], runs: Runs) -> Self:
+        """The design of the same recording, with other lags or on other rows."""
+        return type(self)(self.recording, inputs, runs, self.intercept)
+
+    def with_targets(self, y: NDArray[Any]) -> Self:
+        """The same columns and rows with other targets. ``XᵀX`` is not computed again."""
+        other = type(self)(self.recording._replace(y=y), self.inputs, self.runs, self.intercept)
+        other._known = vars(self).get("_fast_moments") or self._known
+        return other
 
     def unbroken(self) -> tuple[Indices, Indices]:
         """The starts and stops of the stretches of rows that cross no gap and no end of a trial."""
         runs, bounds = self.runs, self.recording.bounds
         cuts = bounds[runs.rows_before(bounds + 1) - runs.rows_before(bounds - 1) == 2]
         return np.union1d(runs.starts, cuts), np.union1d(runs.stops, cuts)
+
+    def errors(self, coef: Array) -> Array:
+        """The residuals (samples, targets) of weights (p, k), with zeros between the rows."""
+        errors = np.zeros(self.recording.y.shape, order="F")
+        for times, _, own in self._errors(coef):
+            errors[times] = own.T
+        return errors
 
     @cached_property
     def means(self) -> tuple[Array, Array]:
@@ -72,44 +118,69 @@ class LaggedDesign(Design):
         return self._fast_moments or super()._moments()
 
     def residuals(self, coef: Array) -> tuple[Array, Array]:
-        moments = self._fast_moments
-        if moments is None:
+        if self._fast_moments is None:
             return super().residuals(coef)
-        x_offset = moments.x_mean - np.repeat(self._origin[0], len(self.lags))
-        level = moments.y_mean - self._origin[1] - x_offset @ coef
-        filters = spread(coef.T.reshape(self.k, self.channels, -1), self.lags)
         products = np.zeros((self.channels, self._span, self.k))
         rss = total = np.zeros(self.k)
-        for x, y, gaps in self._stretches():
-            frames = Frames(x, self._span)
-            y -= frames.convolve(filters) + level[:, None]
-            y[:, gaps] = 0
-            products += frames.correlate(y)
-            rss, total = rss + column_squares(y.T), total + y.sum(axis=1)
-        gradient = products[:, self.lags - self._newest].reshape(self.p, self.k)
-        excess = self.intercept * total**2 / self.total_weight
-        return gradient - x_offset[:, None] * total, np.maximum(rss - excess, 0)
+        for _, frames, errors in self._errors(coef):
+            products += frames.correlate(errors)
+            rss, total = rss + column_squares(errors.T), total + errors.sum(axis=1)
+        x_offset = self.means[0] - self.origin[0][self.channel_of]
+        gradient = self._own(products) - x_offset[:, None] * total
+        return gradient, np.maximum(rss - self.intercept * total**2 / self.total_weight, 0)
 
-    def _windows(self, times: Indices, lags: Indices) -> Array:
-        """The samples ``x[t − lag]``, with the shape (times, channels, lags)."""
-        samples = self.recording.x.take(times[:, None] - lags, axis=0)
-        return np.ascontiguousarray(samples.transpose(0, 2, 1), dtype=float)
+    def cross_products(self) -> tuple[Array, Array, Array, Array]:
+        """Without an intercept: ``XᵀY``, and the sums of X, of Y and of X², by correlation alone.
+
+        The last is taken over the whole channel, which overstates it by the samples at the edges.
+        """
+        products = np.zeros((self.channels, self._span, self.k + 1))
+        y_sum, energy = np.zeros(self.k), np.zeros(self.channels)
+        for _, x, y, gaps in self._stretches():
+            rows = np.ones((1, y.shape[1]))
+            rows[:, gaps] = 0
+            products += Frames(x, self._span).correlate(np.concatenate([y, rows]))
+            y_sum, energy = y_sum + y.sum(axis=1), energy + column_squares(x.T)
+        own = self._own(products)
+        return own[:, :-1], own[:, -1], y_sum, energy[self.channel_of]
+
+    def _own(self, dense: Array) -> Array:
+        """The entries for our columns, from an array over all channels and the whole span."""
+        return dense[self.channel_of, self.lag_of - self._newest]
+
+    def _errors(self, coef: Array) -> Iterator[tuple[slice, Frames, Array]]:
+        """For each stretch of time: its times, its input, and its residuals (targets, times)."""
+        filters = np.zeros((self.k, self.channels, self._span))
+        filters[:, self.channel_of, self.lag_of - self._newest] = coef.T
+        for times, x, y, gaps in self._stretches():
+            frames = Frames(x, self._span)
+            y -= frames.convolve(filters) + self._level(coef, times)
+            y[:, gaps] = 0
+            yield times, frames, y
+
+    def _level(self, coef: Array, times: slice) -> Array:
+        """The intercepts (targets, 1) that go with some weights, measured about the origin."""
+        (x_mean, y_mean), (x_origin, y_origin) = self.means, self.origin
+        return (y_mean - y_origin - (x_mean - x_origin[self.channel_of]) @ coef)[:, None]
 
     @cached_property
-    def _origin(self) -> tuple[Array, Array]:
+    def origin(self) -> tuple[Array, Array]:
         """A typical value of each channel and target, about which products do not cancel."""
+        x_origin = np.zeros(self.channels)
         if not self.intercept:
-            return np.zeros(self.channels), np.zeros(self.k)
+            return x_origin, np.zeros(self.k)
         times = self.runs.times(np.arange(0, self.rows, self.rows // 256 + 1))
-        x, y = self.recording.x[times - self._newest], self.recording.y[times]
-        return np.median(x.astype(float), axis=0), np.median(y.astype(float), axis=0)
+        used, first = np.unique(self.channel_of, return_index=True)
+        x, y = self.recording.x[times[:, None] - self.lag_of[first], used], self.recording.y[times]
+        x_origin[used] = np.sort(x, axis=0)[len(times) // 2]
+        return x_origin, np.sort(y, axis=0)[len(times) // 2].astype(float)
 
-    def _stretches(self) -> Iterator[tuple[Array, Array, Indices]]:
+    def _stretches(self) -> Iterator[tuple[slice, Array, Array, Indices]]:
         """Pieces of x and y about the origin, with time last, and the places that are not rows.
 
         x is longer by the span of the lags and is zero where missing; y is zero off the rows.
         """
-        x_origin, y_origin = self._origin
+        x_origin, y_origin = self.origin
         for start, stop, gaps in self.runs.stretches(stretch(self._span, self.channels + self.k)):
             x = self.recording.x[start - self._oldest : stop - self._newest]
             x = np.subtract(x.T, x_origin[:, None], order="C", dtype=float)
@@ -117,49 +188,58 @@ class LaggedDesign(Design):
             y = np.subtract(y.T, y_origin[:, None], order="C", dtype=float)
             x[np.isnan(x)] = 0
             y[:, gaps] = 0
-            yield x, y, gaps
+            yield slice(start, stop), x, y, gaps
 
     @cached_property
     def _fast_moments(self) -> Moments | None:
-        """The moments from correlations, or None where blocks are cheaper or more accurate.
-
-        Correlations give the products of the newest lag with every lag. Adding one to both lags
-        of a product shifts each run by a sample, which brings in one term at its head and drops
-        one at its tail. So the rest of the Gram matrix follows, exactly, along its diagonals.
-        """
-        channels, span, runs = self.channels, self._span, self.runs
+        """The moments from correlations, or None where blocks are cheaper or more accurate."""
+        channels, span, known = self.channels, self._span, self._known
         full = (channels * span) ** 2
-        cost = (2 * len(runs.starts) + 50) * full + 500 * self.rows * channels + 5e6
+        cost = (2 * len(self.runs.starts) + 50) * full + 500 * self.rows * channels + 5e6
         if full > MAX_ENTRIES or cost > self.rows * self.p * (self.p + 100):
             return None
-        products, totals = np.zeros((channels, span, channels + self.k)), 0.0
+        lead = 0 if known else channels
+        products, totals = np.zeros((channels, span, lead + self.k)), np.zeros(lead + self.k)
         energy, yy = np.zeros(channels), np.zeros(self.k)
-        for x, y, gaps in self._stretches():
-            leading = np.concatenate([x[:, span - 1 :], y])
-            leading[:channels, gaps] = 0
+        for _, x, y, gaps in self._stretches():
+            leading = np.concatenate([x[:lead, span - 1 :], y])
+            leading[:lead, gaps] = 0
             products += Frames(x, span).correlate(leading)
-            totals = totals + leading.sum(axis=1)
+            totals += leading.sum(axis=1)
             energy += column_squares(x.T)
             yy += column_squares(y.T)
-        x_total, y_sum = np.split(totals, [channels])
+        x_origin, y_origin = self.origin[0][self.channel_of], self.origin[1]
+        if known:
+            xx, x_step = known.xx, known.x_mean - x_origin
+        else:
+            xx, x_sum = self._gram(products[:, :, :lead], totals[:lead])
+            x_step = self.intercept * x_sum / self.rows
+            xx -= np.outer(x_step, x_sum)
+        y_sum = totals[lead:]
+        y_step = self.intercept * y_sum / self.rows
+        xy = self._own(products[:, :, lead:]) - np.outer(x_step, y_sum)
+        # The errors scale with a whole channel, so a column that misses its peaks is lost in them.
+        if (xx.diagonal() < 1e-3 * energy[self.channel_of]).any():
+            return None
+        return Moments(x_origin + x_step, y_origin + y_step, xx, xy, yy - y_step * y_sum)
+
+    def _gram(self, first: Array, total: Array) -> tuple[Array, Array]:
+        """``XᵀX`` and the column sums, from those that involve the newest lag.
+
+        Adding one to both lags of a product shifts each run by a sample, which brings in one term
+        at its head and drops one at its tail. So the rest follows, exactly, along the diagonals.
+        """
+        channels, span = self.channels, self._span
         product_steps, sum_steps = self._edge_terms()
         xx: Array = np.empty((channels, span, channels, span))
-        xx[:, :, :, 0] = products[:, :, :channels]
-        xx[:, 0] = products[:, :, :channels].transpose(2, 0, 1)
+        xx[:, :, :, 0], xx[:, 0] = first, first.transpose(2, 0, 1)
         for lag in range(1, span):
             np.add(xx[:, lag - 1, :, :-1], product_steps[:, lag - 1], out=xx[:, lag, :, 1:])
-        x_sum = np.cumsum(np.column_stack([x_total, sum_steps]), axis=1)
-
-        wanted = (span * np.arange(channels)[:, None] + self.lags - self._newest).ravel()
-        xx, xy = xx.reshape(channels * span, -1), products[:, :, channels:].reshape(-1, self.k)
+        xx = xx.reshape(channels * span, -1)
+        wanted = span * self.channel_of + self.lag_of - self._newest
         if not np.array_equal(wanted, np.arange(len(xx))):
-            xx, xy = xx[np.ix_(wanted, wanted)], xy[wanted]
-        x_origin, y_origin = self._origin
-        about = Moments(np.repeat(x_origin, len(self.lags)), y_origin, xx, xy, yy)
-        moments = self._recentred(about, x_sum.ravel()[wanted], y_sum)
-        # The errors scale with a whole channel, so a column that misses its peaks is lost in them.
-        drowned = moments.xx.diagonal() < 1e-3 * np.repeat(energy, len(self.lags))
-        return None if drowned.any() else moments
+            xx = xx.take(wanted, axis=0).take(wanted, axis=1)
+        return xx, self._own(np.cumsum(np.column_stack([total, sum_steps]), axis=1))
 
     def _edge_terms(self) -> tuple[Array, Array]:
         """What products and sums gain, at the heads and tails of runs, as lags grow by one."""
@@ -170,7 +250,7 @@ class LaggedDesign(Design):
         for some in row_blocks(len(self.runs.starts), 2 * width + 1):
             count = some.stop - some.start
             times = np.concatenate([self.runs.starts[some], self.runs.stops[some]]) - 1
-            edges = self._windows(times, lags) - self._origin[0][:, None]
+            edges = self.recording.x[times[:, None] - lags].mT - self.origin[0][:, None]
             edges[np.isnan(edges)] = 0
             edges = edges.reshape(2 * count, width)
             signed = np.repeat([1.0, -1.0], count)[:, None] * edges
@@ -184,23 +264,15 @@ def stretch(span: int, series: int) -> int:
     return max(2**18 // series, 2**14, 16 * span)
 
 
-def spread(filters: Array, lags: Indices) -> Array:
-    """Filters (..., lags) laid out over every lag from the least to the greatest."""
-    dense = np.zeros((*filters.shape[:-1], int(np.ptp(lags)) + 1))
-    dense[..., lags - lags.min()] = filters
-    return dense
-
-
 class _LagNames(Sequence[Hashable]):
     """The names of the columns, made only when a message needs one."""
 
-    def __init__(self, channels: Sequence[Hashable], lags: Indices) -> None:
-        self._channels, self._lags = channels, lags
+    def __init__(self, names: Sequence[Hashable], channels: Indices, lags: Indices) -> None:
+        self._names, self._channels, self._lags = names, channels, lags
 
     def __len__(self) -> int:
-        return len(self._channels) * len(self._lags)
+        return len(self._lags)
 
     def __getitem__(self, column: Any) -> Any:
-        channel, place = divmod(column, len(self._lags))
-        name, lag = self._channels[channel], f"lag {self._lags[place]}"
-        return lag if len(self._channels) == 1 else f"channel {name} at {lag}"
+        name, lag = self._names[self._channels[column]], f"lag {self._lags[column]}"
+        return lag if len(self._names) == 1 else f"channel {name} at {lag}"

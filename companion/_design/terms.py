@@ -26,6 +26,11 @@ class Term(NamedTuple):
         """The number of columns."""
         return int(self.columns.stop - self.columns.start)
 
+    @property
+    def inputs(self) -> int:
+        """The number of inputs, which is one unless the term is a set."""
+        return self.width // len(self.positions)
+
 
 class Columns(NamedTuple):
     """What a design knows about its p columns."""

@@ -1,55 +1,94 @@
-"""Fit ``ε[t] = Σⱼ φⱼ·ε[t − j] + white noise`` to a series."""
+"""Autoregressive noise, ``ε[t] = Σⱼ φⱼ·ε[t − j] + white noise``, fitted to a filter's residuals.
+
+Regress the residuals on their own past, at the order with the least BIC. A low-pass filtered series
+is almost perfectly predictable. Whitening it would magnify its empty frequencies, and the fit would
+then answer to those alone. So such a series is modelled as if some white noise had been added.
+"""
 
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
 
-from companion._design import Design, Moments
-from companion._types import Array, Indices
+from companion._design import LaggedDesign
+from companion._design.lagged import Recording, each_channel
+from companion._design.runs import Runs
+from companion._linalg import solve_lower
+from companion._types import EPS, Array, Indices
 
+#: The orders that are tried. They are few because targets of one order share a Gram matrix.
+_ORDERS = np.array([0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32])
 #: No model may leave less unpredicted than this share of the variance of ``ε[t] − ε[t − 1]``.
-_LEAST_SURPRISE = 0.15
-#: The share of white noise that keeps the equations solvable for a perfectly predictable series.
-_JITTER = 1e-10
+#: White noise leaves a half, and a random walk leaves it all.
+LEAST_SURPRISE = 0.15
+#: Residuals below this share of the target's sum of squares are not noise, but the fit's own error.
+_NEGLIGIBLE = 1e-9
 
 
 class Autoregression(NamedTuple):
     """A model of one target's noise."""
 
-    coef: Array  # φ
+    coef: Array = np.empty(0)  # φ
     floor: float = 0.0  # the variance of the white noise that the model adds to the series
-    variance: float = 0.0  # of the white noise that drives it
 
     @property
     def taps(self) -> Array:
         """The filter that makes the noise white."""
-        return np.r_[1, -self.coef]
+        return np.append(1, -self.coef)
 
 
-def autoregression(past: Design, orders: Indices) -> Autoregression:
-    """Regress a series on its lags 1, 2, …, at whichever of the orders has the least BIC.
+def with_past(design: LaggedDesign, order: int) -> Runs:
+    """The rows that directly follow ``order`` other rows."""
+    starts, stops = design.unbroken()
+    long = stops - starts > order
+    return Runs(starts[long] + order, stops[long])
 
-    A low-pass filtered series is almost perfectly predictable. Whitening it would magnify the
-    empty frequencies, and its noise would then seem far weaker than it is at the others. Such a
-    series is modelled as if a little white noise had been added to it.
+
+def possible_orders(design: LaggedDesign) -> Indices:
+    """The orders that leave ten rows for each coefficient, and cost few rows after the gaps.
+
+    Order one does most of the good, so it may cost two rows in five, and the others one in five.
     """
-    moments = past.moments
-    steps = moments.yy[0] + moments.xx[0, 0] - 2 * moments.xy[0, 0]
-    root, gains, rss = _nested_fits(moments, 0)
-    floor = max(_LEAST_SURPRISE * steps - rss[-1], 0)
-    if floor:
-        root, gains, rss = _nested_fits(moments, floor)
-    order = orders[np.argmin(past.n * np.log(rss[orders]) + orders * np.log(past.n))]
-    if not order:
-        return Autoregression(np.empty(0), variance=moments.yy[0] / past.n)
-    coef = lapack.dtrtrs(root[:order, :order], gains[:order])[0]
-    return Autoregression(coef, floor / past.n, rss[order] / past.n)
+    starts, stops = design.unbroken()
+    kept = np.maximum(stops - starts - _ORDERS[:, None], 0).sum(axis=1)
+    return _ORDERS[kept >= np.maximum(np.where(_ORDERS > 1, 0.8, 0.6) * design.rows, 10 * _ORDERS)]
 
 
-def _nested_fits(moments: Moments, white: float) -> tuple[Array, Array, Array]:
-    """The Cholesky factor, the target in its basis, and the RSS at each order from zero up."""
-    white += _JITTER * max(moments.yy[0], moments.xx.diagonal().max())
-    root = lapack.dpotrf(moments.xx + white * np.eye(len(moments.xx)))[0]
-    gains = lapack.dtrtrs(root, moments.xy[:, 0], trans=1)[0]
-    return root, gains, moments.yy[0] + white - np.cumsum(np.r_[0, gains**2])
+def refit(
+    design: LaggedDesign, errors: Array, orders: Indices, models: list[Autoregression]
+) -> list[tuple[Autoregression, float]]:
+    """Each target's best model of its errors, and its gain in log evidence over the one given."""
+    if not orders.any():
+        return [(Autoregression(), 0.0)] * design.k
+    runs, fits = with_past(design, orders.max()), []
+    for series, total, old in zip(errors.T, design.moments.yy, models, strict=True):
+        own = Recording(series[:, None], series[:, None], design.recording.bounds, [0], np.r_[EPS])
+        past = LaggedDesign(own, each_channel(own, np.arange(orders.max() + 1)), runs, False)
+        gram = past.moments.xx
+        if gram[0, 0] > _NEGLIGIBLE * total > 0:
+            fits.append(_best(gram, len(runs), orders, old))
+        else:
+            fits.append((Autoregression(np.zeros(orders[0])), 0.0))
+    return fits
+
+
+def _best(
+    gram: Array, n: int, orders: Indices, old: Autoregression
+) -> tuple[Autoregression, float]:
+    """Choose from the Gram matrix of a series at the lags 0, 1, 2, …"""
+    steps = gram[0, 0] + gram[1, 1] - 2 * gram[0, 1]
+    floor = max(LEAST_SURPRISE * steps - _nested_fits(gram)[2][-1], 0)
+    gram = gram + floor * np.eye(len(gram))
+    root, gains, rss = _nested_fits(gram)
+    bic = n * np.log(rss[orders]) + orders * np.log(n)
+    order, q = orders[bic.argmin()], len(old.coef)
+    before = n * np.log(max(old.taps @ gram[: q + 1, : q + 1] @ old.taps, rss[-1])) + q * np.log(n)
+    coef = solve_lower(root[:order, :order], gains[:order], transposed=True) if order else gains[:0]
+    return Autoregression(coef, floor / n * bool(order)), (before - bic.min()) / 2
+
+
+def _nested_fits(gram: Array) -> tuple[Array, Array, Array]:
+    """The Cholesky factor of the past, the present in its basis, and the RSS at each order."""
+    gram = gram + _NEGLIGIBLE * gram.diagonal().max() * np.eye(len(gram))
+    root = np.linalg.cholesky(gram[1:, 1:])
+    gains = solve_lower(root, gram[0, 1:])
+    return root, gains, gram[0, 0] - np.cumsum(np.append(0, gains**2))

@@ -13,8 +13,9 @@ from companion._solvers.wiener import wiener
 from companion._types import EPS, Array, Indices
 from companion._validation import check_number, listed
 from companion._warnings import NotUniqueWarning, warn
-from companion.filters._lags import read_lags
-from companion.filters._series import Series, lagged_designs, read_pair
+from companion.filters._lags import reach_of, read_lags
+from companion.filters._layout import lagged_designs, read_layout
+from companion.filters._series import Series, read_pair
 
 _CURE = "Use fewer lags, or LinearFilter, which needs only complete windows."
 
@@ -37,7 +38,8 @@ def fourier_filter(
     Tapering makes this an approximation to ridge regression on the lags. It is close when the
     unbroken stretches are ten or more times as long as the span of the lags. It warns when
     they are under about four times as long, and leaves out those under twice as long.
-    ``LinearFilter`` is exact on stretches of any length.
+    ``LinearFilter`` is exact on stretches of any length. If an input drifts like a random walk,
+    both series are differenced first, and ``alpha`` refers to the spectrum of the steps.
 
     Parameters
     ----------
@@ -70,7 +72,7 @@ def fourier_filter(
     shifts, floor = read_lags(lags), _read_alpha(alpha)
     if method not in ("cross-spectral", "quotient"):
         raise ValueError(f"method must be 'cross-spectral' or 'quotient'; got {method!r}.")
-    inputs, outputs = read_pair(x, y)
+    inputs, outputs = read_pair(x, y, reach_of(shifts))
     if method == "quotient":
         if floor is not None:
             raise ValueError("The quotient takes no alpha. Use method='cross-spectral'.")
@@ -81,9 +83,39 @@ def fourier_filter(
         filters = np.empty((len(outputs.names), len(inputs.names), len(shifts)))
         # Pairing y with x at the middle lag keeps every lag near the top of the tapers.
         middle = (shifts.min(keepdims=True) + shifts.max()) // 2
-        for pairs, targets in lagged_designs(inputs, outputs, middle, intercept=True):
+        layout = read_layout(middle, inputs.names)
+        designs = lagged_designs(inputs, outputs, layout)
+        if _drifts(designs[0][0], int(np.ptp(shifts)) + 1):
+            designs = lagged_designs(_differenced(inputs), _differenced(outputs), layout)
+        for pairs, targets in designs:
             filters[targets] = _cross_spectral(pairs, shifts, floor)
     return filters.reshape(*outputs.shape, *inputs.shape, len(shifts))
+
+
+def _drifts(pairs: LaggedDesign, span: int) -> bool:
+    """Whether some input wanders so far beside its steps that tapering would distort the filter.
+
+    Over twelve spans, a random walk's mean squared change is twelve spans times that of one step.
+    Half of that means a distortion of about 2%.
+    """
+    x, (starts, stops) = pairs.recording.x, pairs.unbroken()
+    far = 12 * span
+    long = stops - starts > far
+    if not long.any():
+        return False
+    runs = Runs(starts[long] + far, stops[long])
+    times = runs.times(np.arange(0, len(runs), len(runs) // 4096 + 1)) - pairs.lag_of[0]
+    wander, step = (
+        np.mean((x[times].astype(float) - x[times - lag]) ** 2, axis=0) for lag in (far, 1)
+    )
+    return bool((wander > 6 * span * step).any())
+
+
+def _differenced(series: Series) -> Series:
+    """The steps of a series. The same filter maps the input's steps to the output's."""
+    steps = np.diff(series.values.astype(float), axis=0, prepend=np.nan)
+    steps[series.bounds[:-1]] = np.nan
+    return series._replace(values=steps)
 
 
 def _read_alpha(alpha: object) -> float | None:
@@ -97,7 +129,7 @@ def _read_alpha(alpha: object) -> float | None:
 
 def _cross_spectral(pairs: LaggedDesign, lags: Indices, alpha: float | None) -> Array:
     """The filters (targets, channels, lags), from the design at the middle lag alone."""
-    recording, middle, span = pairs.recording, int(pairs.lags[0]), int(np.ptp(lags)) + 1
+    recording, middle, span = pairs.recording, int(pairs.lag_of[0]), int(np.ptp(lags)) + 1
     runs = _long_stretches(pairs, span)
     spectra = cross_spectra(recording, runs, middle, span)
     if spectra.overlap[span // 2] < 0.9:
@@ -133,8 +165,8 @@ def _long_stretches(pairs: LaggedDesign, span: int) -> Runs:
 
 def _quotient(inputs: Series, outputs: Series, lags: Indices) -> Array:
     """The inverse transform of Y/X at the lags, with the shape (targets, lags)."""
-    x, y = (np.asarray(series.joined(), dtype=float) for series in (inputs, outputs))
-    if x.shape[1] > 1 or len(inputs.trials) > 1 or np.isnan(x).any() or np.isnan(y).any():
+    x, y = (np.asarray(series.values, dtype=float) for series in (inputs, outputs))
+    if x.shape[1] > 1 or len(inputs.bounds) > 2 or np.isnan(x).any() or np.isnan(y).any():
         raise ValueError(
             "The quotient needs x to be one channel, in one trial, with no NaN in x or y. Use "
             "method='cross-spectral', which takes several channels, trials and gaps."

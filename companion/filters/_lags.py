@@ -1,5 +1,6 @@
 """Lags, and the matrix that turns a convolution into a regression."""
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,11 @@ def read_lags(lags: Any) -> Indices:
             f"{MAX_LAGS:,}. Use fewer lags, or resample the series at a lower rate."
         )
     values = np.array(lags)
+    if isinstance(lags, tuple) and values.shape == (2,) and values[1] - values[0] > 1:
+        raise ValueError(
+            f"lags={lags} is ambiguous. For every lag from the first to the second, pass "
+            f"range({lags[0]}, {lags[1] + 1}); for just those two, pass the list {list(lags)}."
+        )
     if values.ndim != 1 or values.size == 0:
         raise ValueError(f"lags must list at least one lag, such as range(-5, 25); got {lags!r}.")
     if values.dtype.kind not in "iu":
@@ -32,6 +38,11 @@ def read_lags(lags: Any) -> Indices:
     if counts.max() > 1:
         raise ValueError(f"lags must be distinct; {distinct[counts.argmax()]} is repeated.")
     return values.astype(np.intp)
+
+
+def reach_of(lags: Indices) -> int:
+    """How many samples a window spans, from the earliest to the latest, with the output's own."""
+    return int(max(lags.max(), 0) - min(lags.min(), 0) + 1)
 
 
 def lag_matrix(x: ArrayLike, lags: ArrayLike) -> Array:
@@ -55,17 +66,15 @@ def lag_matrix(x: ArrayLike, lags: ArrayLike) -> Array:
            [ 4.,  3.,  2.],
            [nan,  4.,  3.]])
     """
-    shifts, series = read_lags(lags), read_series(x, "x")
-    bounds, channels = series.bounds, len(series.names)
-    require_room(
-        bounds[-1], channels * len(shifts), "the lag matrix", "LinearFilter fits without it."
-    )
-    columns = np.full((channels, len(shifts), bounds[-1]), np.nan)
-    for start, trial in zip(bounds, series.trials, strict=False):
-        n = len(trial.values)
+    shifts = read_lags(lags)
+    series = read_series(x, "x", reach_of(shifts))
+    samples, channels = series.values.shape
+    require_room(samples, channels * len(shifts), "the lag matrix", "LinearFilter fits without it.")
+    columns = np.full((channels, len(shifts), samples), np.nan)
+    for start, stop in pairwise(series.bounds):
         for place, lag in enumerate(shifts):
-            first, stop = max(lag, 0), min(n + lag, n)
-            if first < stop:
-                samples = trial.values[first - lag : stop - lag]
-                columns[:, place, start + first : start + stop] = samples.T
-    return columns.reshape(-1, bounds[-1]).T
+            first, last = start + max(lag, 0), stop + min(lag, 0)
+            if first < last:
+                columns[:, place, first:last] = series.values[first - lag : last - lag].T
+    matrix = columns.reshape(-1, samples).T
+    return matrix if series.given is None else matrix[series.given]

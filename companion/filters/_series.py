@@ -1,49 +1,79 @@
-"""Read a user's series and trials, and find the rows that a filter can be fitted on."""
+"""Read a user's series and trials, and lay them end to end with NaN in every gap."""
 
 from collections.abc import Hashable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
-from companion._design.lagged import LaggedDesign, Recording
-from companion._design.runs import Runs, complete_windows
 from companion._types import Array, Indices
 from companion._validation import Numbers, as_numbers, check_same_rows, listed
+from companion.filters._clock import read_clock
 
 
 class Series(NamedTuple):
     """One series or several trials of it, with the same channels."""
 
-    trials: list[Numbers]
+    values: NDArray[Any]  # (samples, channels); a single unbroken array is not copied
+    bounds: Indices  # where each trial starts, and where the last stops
+    shape: tuple[int, ...]  # of one sample, as the user gave it
+    names: Sequence[Hashable]  # of the channels
+    eps: Array  # the relative rounding of each channel's dtype
     is_list: bool  # whether the user gave trials
-
-    @property
-    def shape(self) -> tuple[int, ...]:
-        """The shape of one sample."""
-        return self.trials[0].shape
-
-    @property
-    def names(self) -> Sequence[Hashable]:
-        return self.trials[0].names
-
-    @property
-    def bounds(self) -> Indices:
-        """Where each trial starts when they are laid end to end, and where the last stops."""
-        return np.cumsum([0, *(len(trial.values) for trial in self.trials)])
-
-    def joined(self) -> NDArray[Any]:
-        """All samples (samples, channels). A single series is not copied."""
-        values = [trial.values for trial in self.trials]
-        return values[0] if len(values) == 1 else np.concatenate(values)
+    given: Indices | None  # the samples that the user's rows are, if an index skipped some
 
     def split(self, values: Array) -> Array | list[Array]:
-        """Cut something with a row per sample into the form that the user gave."""
-        return np.split(values, self.bounds[1:-1]) if self.is_list else values
+        """Cut something with a row per sample into the rows and trials that the user gave."""
+        cuts = self.bounds[1:-1]
+        if self.given is not None:
+            values, cuts = values[self.given], np.searchsorted(self.given, cuts)
+        return np.split(values, cuts) if self.is_list else values
+
+    def locate(self, sample: int) -> str:
+        """Words for a sample's place among the user's rows."""
+        trial = int(np.searchsorted(self.bounds, sample, side="right")) - 1
+        ends = [self.bounds[trial], sample]
+        first, row = ends if self.given is None else np.searchsorted(self.given, ends)
+        return f"sample {row - first}" + f" of trial {trial}" * self.is_list
 
 
-def read_series(data: Any, argument: str) -> Series:
+def read_series(data: Any, argument: str, reach: int) -> Series:
+    """Read one series, or a list of trials. ``reach`` is the most samples that a window spans."""
+    trials, is_list = _trials(data, argument)
+    return _joined(trials, is_list, _places(trials, argument, reach))
+
+
+def read_pair(x: Any, y: Any, reach: int) -> tuple[Series, Series]:
+    """Read an input and an output whose samples correspond."""
+    (inputs, is_list), (outputs, y_is_list) = _trials(x, "x"), _trials(y, "y")
+    if len(inputs) != len(outputs):
+        raise ValueError(
+            f"x has {len(inputs)} trial(s) but y has {len(outputs)}. Give both as "
+            "lists with one array per trial, or both as single arrays."
+        )
+    samples = max(sum(len(trial.values) for trial in side) for side in (inputs, outputs))
+    for i, (one, other) in enumerate(zip(inputs, outputs, strict=True)):
+        names = (f"x[{i}]", f"y[{i}]") if is_list else ("x", "y")
+        shapes = [(len(side.values), *side.shape) for side in (one, other)]
+        both = f"{names[0]} has the shape {shapes[0]} and {names[1]} has the shape {shapes[1]}"
+        if not is_list and len(shapes[0]) > 2 and shapes[0][:2] == shapes[1][:2]:
+            raise ValueError(
+                f"{both}, which looks like epochs. Pass a list of trials, each of shape (samples, "
+                "channels): list(x) and list(y) for (epochs, times, ...), or list(x.swapaxes(0, 1))"
+                " and the same for y for (times, epochs, ...). If those axes are all channels, "
+                "pass x.reshape(len(x), -1)."
+            )
+        if shapes[0][0] != shapes[1][0] or shapes[0][-1] == shapes[1][-1] > samples:
+            raise ValueError(
+                f"{both}. Time must be axis 0, with the same length in both: the expected shape is "
+                "(samples,) or (samples, channels). If time is the last axis, transpose."
+            )
+        check_same_rows(one, other, names)
+    places = _places(*((outputs, "y") if inputs[0].labels is None else (inputs, "x")), reach)
+    return _joined(inputs, is_list, places), _joined(outputs, y_is_list, places)
+
+
+def _trials(data: Any, argument: str) -> tuple[list[Numbers], bool]:
     """A list of arrays or pandas objects is trials; anything else is one series."""
     if isinstance(data, list | tuple):
         if any(isinstance(item, list | tuple) for item in data):
@@ -54,63 +84,30 @@ def read_series(data: Any, argument: str) -> Series:
         if data and np.ndim(data[0]):
             trials = [as_numbers(d, f"{argument}[{i}]", gaps=True) for i, d in enumerate(data)]
             _check_trials(trials, argument)
-            return Series(trials, is_list=True)
-    series = as_numbers(data, argument, gaps=True)
-    _time_step(series.labels, argument)
-    return Series([series], is_list=False)
+            return trials, True
+    return [as_numbers(data, argument, gaps=True)], False
 
 
-def read_pair(x: Any, y: Any) -> tuple[Series, Series]:
-    """An input and an output whose samples correspond."""
-    inputs, outputs = read_series(x, "x"), read_series(y, "y")
-    if len(inputs.trials) != len(outputs.trials):
-        raise ValueError(
-            f"x has {len(inputs.trials)} trial(s) but y has {len(outputs.trials)}. Give both as "
-            "lists with one array per trial, or both as single arrays."
-        )
-    samples = max(inputs.bounds[-1], outputs.bounds[-1])
-    for i, (one, other) in enumerate(zip(inputs.trials, outputs.trials, strict=True)):
-        names = (f"x[{i}]", f"y[{i}]") if inputs.is_list else ("x", "y")
-        shapes = [(len(side.values), *side.shape) for side in (one, other)]
-        sideways = shapes[0][-1] == shapes[1][-1] > samples
-        if shapes[0][0] != shapes[1][0] or sideways:
-            raise ValueError(
-                f"{names[0]} has the shape {shapes[0]} and {names[1]} has the shape {shapes[1]}. "
-                "Time must be axis 0, with the same length in both: the expected shape is "
-                "(samples,) or (samples, channels). If time is the last axis, transpose."
-            )
-        check_same_rows(one, other, names)
-    return inputs, outputs
+def _places(trials: list[Numbers], argument: str, reach: int) -> Indices | None:
+    """The sample that each row is, if an index skips some. No gap need be longer than a window."""
+    counts = [read_clock(trial.labels, f"The index of {argument}").counts for trial in trials]
+    if all(own is None for own in counts):
+        return None
+    steps = [
+        np.ones(len(trial.values), dtype=np.intp) if own is None else np.r_[1, own]
+        for trial, own in zip(trials, counts, strict=True)
+    ]
+    return np.cumsum(np.minimum(np.concatenate(steps), reach + 1)) - 1
 
 
-def lagged_designs(
-    inputs: Series, outputs: Series, lags: Indices, intercept: bool
-) -> list[tuple[LaggedDesign, Indices]]:
-    """A design for each set of targets that are missing at the same times, and that set."""
-    x, y, bounds = inputs.joined(), outputs.joined(), inputs.bounds
-    eps = np.max([trial.eps for trial in inputs.trials], axis=0)
-    complete = complete_windows(x, lags, bounds)
-    if not complete.any():
-        needed = max(lags.max(), 0) - min(lags.min(), 0) + 1
-        raise ValueError(
-            f"x has no complete window: lags {lags.min()} to {lags.max()} need {needed:,} "
-            f"consecutive samples with no NaN, and its longest trial has {np.diff(bounds).max():,}"
-            " samples. Use fewer lags, and check that the shape is (samples, channels)."
-        )
-    alike: dict[bytes, list[int]] = {}
-    for target, gappy in enumerate(np.isnan(y.min(axis=0))):
-        lost = np.flatnonzero(np.isnan(y[:, target]) & complete).tobytes() if gappy else b""
-        alike.setdefault(lost, []).append(target)
-    designs = []
-    for lost, targets in alike.items():
-        runs = Runs.where(complete & ~np.isnan(y[:, targets[0]]) if lost else complete)
-        if not len(runs):
-            names = listed([outputs.names[target] for target in targets])
-            place = f"Column {names} of y" if outputs.shape else "y"
-            raise ValueError(f"{place} is missing (NaN) wherever x has a complete window.")
-        recording = Recording(x, y if len(alike) == 1 else y[:, targets], bounds, inputs.names, eps)
-        designs.append((LaggedDesign(recording, lags, runs, intercept), np.array(targets)))
-    return designs
+def _joined(trials: list[Numbers], is_list: bool, places: Indices | None) -> Series:
+    first, bounds = trials[0], np.cumsum([0, *(len(trial.values) for trial in trials)])
+    values = first.values if len(trials) == 1 else np.concatenate([t.values for t in trials])
+    if places is not None:
+        rows, values = values, np.full((places[-1] + 1, values.shape[1]), np.nan)
+        values[places], bounds = rows, np.append(places[bounds[:-1]], len(values))
+    eps = np.max([trial.eps for trial in trials], axis=0)
+    return Series(values, bounds, first.shape, first.names, eps, is_list, places)
 
 
 def _check_trials(trials: list[Numbers], argument: str) -> None:
@@ -127,48 +124,10 @@ def _check_trials(trials: list[Numbers], argument: str) -> None:
                 f"{argument}[{i}] has the columns {listed(trial.names)} but {argument}[0] has "
                 f"{listed(first.names)}. Every trial needs the same columns in the same order."
             )
-        steps.append(_time_step(trial.labels, f"{argument}[{i}]"))
+        steps.append(read_clock(trial.labels, f"The index of {argument}[{i}]").step)
     known = [step for step in steps if step]
-    if known and max(known) > 1.11 * min(known):  # months differ in length by nearly this much
+    if known and max(known) > 1.05 * min(known):  # more than any clock is off
         raise ValueError(
             f"The trials of {argument} have indexes with different time steps, from "
             f"{min(known):g} to {max(known):g}. Resample them to one rate."
         )
-
-
-def _time_step(index: pd.Index | None, argument: str) -> float | None:
-    """The step of an index that counts time, in seconds if it has units. It must be even."""
-    if index is None or len(index) < 2:
-        return None
-    if isinstance(index, pd.MultiIndex):
-        raise ValueError(
-            f"{argument} has a MultiIndex, which may run across trials. Pass a list with one "
-            "object per trial, each indexed by time alone."
-        )
-    if isinstance(index, pd.RangeIndex) and index.step > 0:
-        return index.step
-    if index.inferred_type in ("date", "datetime", "string"):
-        dates = pd.to_datetime(index, format="ISO8601", utc=True, errors="coerce")
-        index = index if dates.hasnans else dates
-    if index.dtype.kind in "Mm":
-        times = (index - index[0]).total_seconds().to_numpy()
-    elif isinstance(index, pd.PeriodIndex):
-        times = index.asi8.astype(float)
-    elif index.dtype.kind in "iuf":
-        times = index.to_numpy(dtype=float, na_value=np.nan)
-    else:
-        return None
-    steps = np.diff(times)
-    usual = float(np.median(steps))
-    uneven = ~(abs(steps - usual) <= 0.01 * usual) | (steps <= 0)
-    calendar = isinstance(index, pd.DatetimeIndex) and usual > 0
-    if uneven.any() and not (
-        calendar and (index.freq or pd.DatetimeIndex(index, freq="infer").freq)
-    ):
-        at = int(uneven.argmax())
-        raise ValueError(
-            f"The index of {argument} has uneven or backward time steps: it goes from {index[at]} "
-            f"to {index[at + 1]}. Lags count rows, so sort it and put it on a regular grid with "
-            "NaN in the gaps (asfreq or reindex), or split it into a list of trials."
-        )
-    return usual

@@ -1,51 +1,110 @@
-"""The design of a filter after both sides have been filtered to make the noise white."""
+"""The design of a filter after both sides have been filtered to make the noise white.
 
-from collections.abc import Iterator
+If ``taps`` turns the noise into white noise, then ``taps * y = h * (taps * x) + white noise``, with
+the same filter h. Each whitened column is a combination of a few neighbouring lags of x. So the
+Gram matrix of slightly more lags serves all targets, each with its own taps.
+"""
+
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.signal import lfilter
 
-from companion._design import Block, Design, LaggedDesign, Moments
-from companion._design.runs import Runs
-from companion._design.summaries import Factor
+from companion._design import Block, Design, Factor, LaggedDesign, Moments
+from companion._design.lagged import Lagged
 from companion._limits import row_blocks
-from companion._types import Array, Indices
-from companion.filters._autoregression import Autoregression
+from companion._types import EPS, Array, Indices
+from companion.filters._autoregression import Autoregression, with_past
 
 
-def extended_lags(lags: Indices, order: int) -> Indices:
-    """The lags that whitening of that order reaches, in ascending order."""
-    return np.unique(lags[:, None] + np.arange(order + 1))
+class Whitener:
+    """Whitens the targets of one design, with noise models of up to a given order."""
+
+    def __init__(self, design: LaggedDesign, order: int) -> None:
+        self.design, self.order = design, order
+        reached = [np.unique(own.lags[:, None] + np.arange(order + 1)) for own in design.inputs]
+        inputs = [own._replace(lags=lags) for own, lags in zip(design.inputs, reached, strict=True)]
+        self._extended = design.remade(inputs, with_past(design, order))
+
+    def __call__(self, targets: Indices, models: Sequence[Autoregression]) -> Iterator[Design]:
+        """The whitened design of each of these targets, under its model."""
+        raw, order = self.design.recording.y, self.order
+        y = np.zeros((len(raw), len(targets)), order="F")
+        for filtered, target, model in zip(y.T, targets, models, strict=True):
+            taps = np.pad(model.taps, (0, order - len(model.coef)))
+            for rows in row_blocks(len(y) - order, 1):
+                piece = raw[rows.start : rows.stop + order, target]
+                filtered[order:][rows] = np.convolve(piece, taps, "valid")
+        extended = self._extended = self._extended.with_targets(y)
+        return (WhitenedDesign(self.design, extended, j, own) for j, own in enumerate(models))
+
+
+def whitened(
+    design: LaggedDesign, models: Sequence[Autoregression]
+) -> Iterator[tuple[Design, Indices]]:
+    """Designs whose noise is white, each with the targets of ``design`` that it holds."""
+    orders = np.array([len(model.coef) for model in models])
+    for order in np.unique(orders):
+        targets = np.flatnonzero(orders == order)
+        if order:
+            parts = Whitener(design, order)(targets, [models[j] for j in targets.tolist()])
+            yield from zip(parts, targets[:, None], strict=True)
+        else:
+            yield only(design, targets), targets
+
+
+def only(design: LaggedDesign, targets: Indices) -> LaggedDesign:
+    """The design for some of its targets, in ascending order."""
+    return (
+        design if len(targets) == design.k else design.with_targets(design.recording.y[:, targets])
+    )
+
+
+def with_noise_controls(design: LaggedDesign, noise: Autoregression, errors: Array) -> LaggedDesign:
+    """One target's design, with controls that whiten into the past values of its residuals.
+
+    Their weights are corrections to φ. So the fit moves φ and the filter together, and the filter's
+    covariance allows for what is not known about φ (Hatanaka's estimator). That matters under
+    feedback, where the input is correlated with the past of the noise.
+    """
+    old, order = design.recording, len(noise.coef)
+    x = np.column_stack([old.x, lfilter([1], noise.taps, errors)])
+    recording = old._replace(x=x, names=[*old.names, "noise"], eps=np.append(old.eps, EPS))
+    past = Lagged("noise", np.array([design.channels]), np.arange(1, order + 1), control=True)
+    return type(design)(
+        recording, [*design.inputs, past], with_past(design, order), design.intercept
+    )
 
 
 class WhitenedDesign(Design):
     """One target's design, with each column ``x[t − k]`` replaced by ``Σⱼ taps[j]·x[t − k − j]``.
 
-    These are combinations of the columns of ``extended``, which has the extended lags and whose
-    targets are already whitened. So its Gram matrix serves many targets, each with its own taps.
-    Every RSS includes what the noise model's floor would add to it.
+    ``extended`` has the lags that this reaches, and targets that are already whitened. Every RSS
+    includes what the noise model's floor would add to it.
     """
 
     def __init__(
         self, plain: LaggedDesign, extended: LaggedDesign, target: int, noise: Autoregression
     ) -> None:
         rows, taps = extended.rows, noise.taps
-        super().__init__(plain.columns, 1, rows, rows, rows, plain.intercept)
+        super().__init__(plain.columns, 1, rows, extended.n, rows, plain.intercept)
         self._plain, self._extended, self._target = plain, extended, target
         self._noise, self.trials = noise, extended.trials
         self._floor = rows * noise.floor * (taps @ taps)
-        reached = np.searchsorted(extended.lags, plain.lags[:, None] + np.arange(len(taps)))
-        self._mixing = np.zeros((len(extended.lags), len(plain.lags)))
-        self._mixing[reached, np.arange(len(plain.lags))[:, None]] = taps
+        self._mixings = []
+        for ours, theirs in zip(plain.columns.terms, extended.columns.terms, strict=True):
+            lags, mixing = ours.positions, np.zeros((len(ours.positions), len(theirs.positions)))
+            reached = np.searchsorted(theirs.positions, lags[:, None] + np.arange(len(taps)))
+            mixing[np.arange(len(lags))[:, None], reached] = taps
+            self._mixings.append((ours.columns, theirs.columns, mixing))
 
     def blocks(self) -> Iterator[Block]:
         for X, Y, _ in self._extended.blocks():
-            both = self._combined(X, Y[:, self._target])
-            yield Block(both[:, :-1], both[:, -1:], None)
+            yield Block(self._combined(X.T).T, Y[:, [self._target]], None)
 
     def take(self, rows: slice | Indices) -> "WhitenedDesign":
-        extended = self._extended.take(rows)
-        return WhitenedDesign(self._plain, extended, self._target, self._noise)
+        return WhitenedDesign(self._plain, self._extended.take(rows), self._target, self._noise)
 
     def residuals(self, coef: Array) -> tuple[Array, Array]:
         gradient, rss = super().residuals(coef)
@@ -56,46 +115,15 @@ class WhitenedDesign(Design):
         return replace(factor, rss=factor.rss + self._floor)
 
     def _moments(self) -> Moments:
-        old, own = self._extended.moments, self._target
-        half = self._combined(old.xx, old.xy[:, own])
-        last = self._combined(old.xy[:, own], old.yy[own] + self._floor)
-        gram, mean = self._combined(half.T, last), self._combined(old.x_mean, old.y_mean[own])
-        return Moments(mean[:-1], mean[-1:], gram[:-1, :-1], gram[:-1, -1:], gram[-1, -1:])
+        old, own = self._extended.moments, [self._target]
+        xx, xy = self._combined(self._combined(old.xx).T), self._combined(old.xy[:, own])
+        x_mean = self._combined(old.x_mean[:, None])[:, 0]
+        return Moments(x_mean, old.y_mean[own], xx, xy, old.yy[own] + self._floor)
 
-    def _combined(self, X: Array, y: Array) -> Array:
-        """Our columns and then our target, on the last axis, from the extended ones and y."""
-        mixed = (X.reshape(-1, len(self._mixing)) @ self._mixing).reshape(*X.shape[:-1], self.p)
-        return np.concatenate([mixed, y[..., None]], axis=-1)
-
-
-def whitened(
-    design: LaggedDesign, models: list[Autoregression]
-) -> Iterator[tuple[Design, Indices]]:
-    """Designs whose noise is white, each with the targets of ``design`` that it holds."""
-    orders = np.array([len(model.coef) for model in models])
-    if not orders.any():
-        yield design, np.arange(design.k)
-        return
-    for order in np.unique(orders):
-        targets = np.flatnonzero(orders == order)
-        y = np.zeros((len(design.recording.y), len(targets)), order="F")
-        for place, target in enumerate(targets):
-            series, taps = design.recording.y[:, target], models[target].taps
-            for rows in row_blocks(len(y) - order, 1):
-                piece = series[rows.start : rows.stop + order]
-                y[order:, place][rows] = np.convolve(piece, taps, "valid")
-        recording, runs = design.recording._replace(y=y), with_past(design, order)
-        if not order:
-            yield LaggedDesign(recording, design.lags, runs, design.intercept), targets
-            continue
-        lags = extended_lags(design.lags, order)
-        extended = LaggedDesign(recording, lags, runs, design.intercept)
-        for place, target in enumerate(targets):
-            yield WhitenedDesign(design, extended, place, models[target]), targets[[place]]
-
-
-def with_past(design: LaggedDesign, order: int) -> Runs:
-    """The rows that directly follow ``order`` other rows."""
-    starts, stops = design.unbroken()
-    long = stops - starts > order
-    return Runs(starts[long] + order, stops[long])
+    def _combined(self, extended: Array) -> Array:
+        """A row for each of our columns, from a matrix with a row for each extended one."""
+        width, combined = extended.shape[1], np.empty((self.p, extended.shape[1]))
+        for ours, theirs, mixing in self._mixings:
+            rows = extended[theirs].reshape(-1, mixing.shape[1], width)
+            np.matmul(mixing, rows, out=combined[ours].reshape(len(rows), -1, width))
+        return combined

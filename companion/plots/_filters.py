@@ -1,6 +1,7 @@
 """Filters against lag, and what determines them against frequency."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -22,12 +23,15 @@ def filters(
     *,
     fs: float | None = None,
     names: Sequence[object] | None = None,
+    label: str = "weight",
+    image: bool | None = None,
     ax: Axes | None = None,
 ) -> Axes:
     """Draw filters, a row of ``coefs`` each, against lag, or against time if ``fs`` is given.
 
     Up to six are curves, shaded between the ``(lower, upper)`` of ``band``. More are the rows
-    of an image, which is paler wherever the band includes zero.
+    of an image, with the first at the bottom, which is paler wherever the band includes zero.
+    ``image`` makes that choice for any number, and ``label`` says what the values are.
 
     Examples
     --------
@@ -42,16 +46,19 @@ def filters(
     ax.set_xlabel("lag (s)" if fs else "lag (samples)")
     if fs:  # fractions of a second make long labels
         ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
-    if len(rows) > _MOST_CURVES:
+    if len(rows) > _MOST_CURVES if image is None else image:
         reach = abs(rows).max() or 1.0
         opacity = np.where((limits[0] > 0) | (limits[1] < 0), 1, 0.35) if limits else None
-        _image(ax, times, rows, names, "weight", "RdBu_r", (-reach, reach), opacity)
+        _image(ax, times, rows, names, label, "RdBu_r", (-reach, reach), opacity)
         return ax
     for i, color in enumerate(_curves(ax, times, rows, names)):
         if limits:
-            ax.fill_between(times, limits[0][i], limits[1][i], color=color, alpha=0.22, lw=0)
+            shade: dict[str, Any] = {"color": color, "alpha": 0.22, "lw": 0}
+            ax.fill_between(times, limits[0][i], limits[1][i], **shade)
+            if (endless := np.isinf(limits[1][i])).any():
+                ax.fill_between(times, 0, 1, endless, transform=ax.get_xaxis_transform(), **shade)
     ax.axhline(0, color="0.8", lw=0.8, zorder=0)
-    ax.set_ylabel("weight")
+    ax.set_ylabel(label)
     return ax
 
 
@@ -121,6 +128,5 @@ def _image(
     ax.figure.colorbar(mesh, ax=ax, label=label)
     if opacity is not None:
         mesh.set(alpha=opacity)
-    ax.invert_yaxis()
     ticks = range(0, len(rows), -(-len(rows) // 16))
     ax.set_yticks(ticks, [literal(tick if names is None else names[tick]) for tick in ticks])

@@ -1,36 +1,49 @@
-"""A smoothness prior over ordered columns."""
+"""A smoothness prior over ordered columns (chapter 11).
 
-from collections.abc import Hashable, Iterator, Sequence
+The prior ``w ~ N(0, σ²K)`` is tuned by marginal likelihood, and the weights are the posterior mean
+``(XᵀX + K⁻¹)⁻¹Xᵀy``. Their intervals come from the posterior under a more cautious prior, which
+adds to K whatever the data could have missed.
+"""
+
+from collections.abc import Sequence
+from functools import cached_property, partial
 from numbers import Integral
-from typing import Any, Self
+from typing import Any, ClassVar
 
 import numpy as np
 
 from companion._design import Design, ScaledDesign
-from companion._design.terms import Columns
 from companion._estimator import Fitted, LinearModel
 from companion._limits import require_room
-from companion._solvers.bands import data_share, neighbour_correlations, tapered_waves
-from companion._solvers.differences import DifferencePrior
-from companion._solvers.localised import LocalisedPrior
-from companion._solvers.smooth import SmoothFit, given_fit, tuned_fits
+from companion._linalg import invert_lower
+from companion._progress import advance
 from companion._types import Array, Indices
 from companion._validation import check_number
+from companion.bayes.caution import cautious_priors
+from companion.bayes.estimate import PosteriorEstimate
+from companion.bayes.evidence import NOISE_FLOOR, Likelihood
+from companion.bayes.posterior import Gram, Posterior
+from companion.bayes.priors import DifferencePrior, LocalisedPrior, Tuned
+from companion.bayes.sets import Product
+from companion.bayes.tuning import Tuner
+from companion.inference import ContrastMixin
 from companion.regularization._problem import in_penalty_units
 
 
-class SmoothRegression(LinearModel):
+class SmoothRegression(ContrastMixin, LinearModel):
     """The posterior mean under ``w ~ N(0, K)``, where K makes neighbouring weights alike.
 
     ``K[i, j] = s[i]·s[j]·(exp(−d²/2) + r·exp(−d))/(1 + r)``, with ``d = |i − j|/ℓ``.
 
     The length ℓ, the roughness r and the envelope s (a height, a centre and a width on each
-    side) are tuned by marginal likelihood, under weak hyperpriors, and the result is averaged
-    over the values that remain plausible. The length can fall to zero, so sharp weights stay
-    sharp where the data resolve them. A table's columns are taken as ordered and evenly spaced.
-    In a ``LinearFilter`` each channel has a prior of its own, so its units do not matter.
-    Where channels are correlated or the signal is weak, their hyperparameters are drawn towards
-    values that they share. Each channel's weights are still smoothed apart from the others'.
+    side) are tuned by marginal likelihood, under weak hyperpriors. The length can fall to zero, so
+    sharp weights stay sharp where the data resolve them. Ridge is a member of the family, and is
+    taken if no other has greater evidence. A table's columns are taken as ordered and evenly
+    spaced. In a ``LinearFilter`` each input or set has a prior of its own, so its units do not
+    matter, and inputs share one where the evidence cannot tell theirs apart.
+
+    Standard errors and intervals also allow for spikes, steps and slow swells too small for the
+    data to detect. Under a penalty on ``differences`` they are those of the plain posterior.
 
     Parameters
     ----------
@@ -49,7 +62,7 @@ class SmoothRegression(LinearModel):
     Attributes
     ----------
     coef_, stderr_ : ndarray of shape (columns,) or (targets, columns)
-        The posterior mean and standard deviation: 0 and ``inf`` if a channel is constant.
+        The posterior mean and its root mean squared error: 0 and ``inf`` if a channel is constant.
     intercept_, sigma_ : float or ndarray of shape (targets,)
         The intercept, and the standard deviation of the noise in a row of weight one.
     df_ : float or ndarray of shape (targets,)
@@ -72,13 +85,12 @@ class SmoothRegression(LinearModel):
     0.7
     """
 
+    __metadata_request__fit: ClassVar[dict[str, bool]] = {"groups": False}
+    _models_noise: ClassVar[bool] = True
+
     stderr_: Array
     sigma_: Any
     df_: Any
-    _neighbours: Array  # (k, channels, width − 1) correlations between consecutive weights
-    _data_share: Array  # (k, channels, frequencies)
-    _band_df: Array  # (k, channels, width) of each weight's t distribution
-    _reported: int | None = None  # how many of each channel's weights, if not all
 
     def __init__(
         self,
@@ -99,54 +111,32 @@ class SmoothRegression(LinearModel):
         implied = self.differences is None and not isinstance(self.alpha, str)
         return 2 if implied else self.differences
 
-    def _fit_within(
-        self,
-        designs: Sequence[tuple[Design, Indices]],
-        targets: Sequence[Hashable] | None,
-        columns: Columns,
-    ) -> Self:
-        """Fit designs whose channels start with these columns, and report no others."""
-        self._reported = columns.terms[0].width
-        self._fit_designs(designs, targets)
-        del self._reported
-        self.n_features_in_, self._names = len(columns.eps), columns.names
-        return self
-
     def _solve(self, design: Design) -> Fitted:
-        positions = design.columns.terms[0].positions
-        width, order = len(positions), self._order
-        self._check(width, design.p // width)
-        prior = LocalisedPrior(positions) if order is None else DifferencePrior(positions, order)
+        self._check(design)
         design, units = in_penalty_units(design, self.standardize)
-        scale = _channel_scales(design, width)
-        scaled, kept = ScaledDesign(design, np.repeat(scale, width)), self._reported or width
-        waves = np.pad(tapered_waves(positions[:kept]), [(0, 0), (0, width - kept), (0, 0)])
-        units = (units * scaled.scale).reshape(-1, width)
-        # A penalty alpha in the user's units is this many times as strong on the scaled columns.
-        strength = design.total_weight * np.where(scale > 0, scale, 1) ** 2
-        if isinstance(prior, DifferencePrior) and not isinstance(self.alpha, str):
-            strengths = self.alpha * strength
-            fits: Iterator[SmoothFit] = (
-                given_fit(scaled, target, prior, strengths) for target in range(design.k)
-            )
+        problem = _Problem(design, units, self._order)
+        if self._order is None:
+            results = [problem.localised(target) for target in range(design.k)]
         else:
-            fits = tuned_fits(scaled, prior)
-        results = []
-        for target, fit in enumerate(fits):
-            own = _summary(scaled, target, fit, units, waves, kept)
-            if isinstance(prior, DifferencePrior):
-                own["alpha_"] = np.squeeze(prior.strength(fit.thetas[:, 0]) / strength)
-            else:
-                sizes, lengths, roughness = zip(*map(prior.describe, fit.thetas), strict=True)
-                own["prior_sd_"] = own["sigma_"] * (units * sizes)[:, :kept].ravel()
-                own["length_"], own["roughness_"] = np.squeeze(lengths), np.squeeze(roughness)
-            results.append(own)
+            alpha = None if isinstance(self.alpha, str) else self.alpha
+            results = [
+                problem.differences(target, self._order, alpha) for target in range(design.k)
+            ]
         return {key: np.array([own[key] for own in results]) for key in results[0]}
 
-    def _check(self, width: int, channels: int) -> None:
+    def _check(self, design: Design) -> None:
         """Refuse bad parameters, and more weights than there is room to tune."""
-        p, cure = width * channels, "Use fewer columns or lags, or cp.RidgeRegression()."
-        require_room(max(8 * width, 4 * p), p, f"a smoothness prior on {p:,} weights", cure)
+        p, terms = design.p, design.columns.terms
+        widest, width = max(term.width for term in terms), min(len(t.positions) for t in terms)
+        cure = "Use fewer columns or lags, or cp.RidgeRegression()."
+        require_room(
+            max(8 * widest**2 // p, 3 * p), p, f"a smoothness prior on {p:,} weights", cure
+        )
+        if design.groups is not None:
+            raise ValueError(
+                "SmoothRegression assumes independent rows, so it cannot use groups. Drop them, "
+                "or use cp.RidgeRegression(), which leaves out whole groups."
+            )
         order = self.differences
         if isinstance(order, bool) or not isinstance(order, Integral | None):
             raise TypeError(f"differences must be None or an integer, such as 2; got {order!r}.")
@@ -164,36 +154,119 @@ class SmoothRegression(LinearModel):
             raise ValueError("alpha must be positive; got 0. For no penalty, use cp.OLS().")
 
 
-def log_evidence(design: Design) -> float:
-    """That of the first target under its tuned default prior, to compare designs on equal rows."""
-    positions = design.columns.terms[0].positions
-    scale = np.repeat(_channel_scales(design, len(positions)), len(positions))
-    fit = next(tuned_fits(ScaledDesign(design, scale), LocalisedPrior(positions)))
-    return fit.posterior.evidence(design.n - design.intercept)
+class _Problem:
+    """A design whose terms, and whose targets in turn, are scaled to have lengths near one."""
 
+    def __init__(self, design: Design, units: Array, order: int | None) -> None:
+        self.terms, self.df = design.columns.terms, max(design.n - design.intercept, 1)
+        norms, scale = design.moments.norms, np.zeros(design.p)
+        varies = norms > design.rounding(design.moments)
+        for term in self.terms:
+            if varies[term.columns].any():
+                scale[term.columns] = np.mean(norms[term.columns] ** 2) ** -0.5
+        self.design, self.units = ScaledDesign(design, scale), units * scale
+        self.sizes = np.sqrt(design.moments.yy)
+        self.family = LocalisedPrior if order is None else partial(DifferencePrior, order=order)
 
-def _channel_scales(design: Design, width: int) -> Array:
-    """What brings each channel's columns to a mean square length of one; 0 if it is constant."""
-    norms = design.moments.norms.reshape(-1, width)
-    varies = (norms > design.rounding(design.moments).reshape(-1, width)).any(axis=1)
-    return varies / np.sqrt(np.where(varies, (norms**2).mean(axis=1), 1))
+    def localised(self, target: int) -> dict[str, Any]:
+        """The attributes of one target under the default prior."""
+        gram = self._gram(target)
+        tuned, fit = self._tuner.tune(gram, self._exact(target))
+        priors, spent = cautious_priors(tuned)
+        doubt = Posterior.under(gram, [prior.precision for _, prior in priors])
+        if fit.loss < 2 * NOISE_FLOOR * self.df:  # there is no noise, so nothing should be shrunk
+            doubt = doubt.unshrunk(gram)
+            fit = fit._replace(coef=doubt.coef)
+        result = self._attributes(target, fit, doubt, priors, spent)
+        variance, length, roughness = np.empty((3, self.design.p))
+        for (inputs, lags, _), _, columns, positions, _ in tuned:
+            assert lags.theta is not None
+            variance[columns] = np.kron(inputs.K.diagonal(), lags.K.diagonal())
+            length[columns] = max(np.ptp(positions), 1) * np.exp(lags.theta[1])
+            roughness[columns] = np.exp(lags.theta[2])
+        return result | {
+            "prior_sd_": result["sigma_"] * self.units * np.sqrt(variance),
+            "length_": self._per_input(length),
+            "roughness_": self._per_input(roughness),
+        }
 
+    def differences(self, target: int, order: int, alpha: float | None) -> dict[str, Any]:
+        """The attributes of one target under a penalty on differences, given or to be tuned."""
+        gram, design = self._gram(target), self.design
+        # A penalty alpha in the user's units is this many times as strong on the scaled columns.
+        strengths = np.array(
+            [design.total_weight * (design.scale[t.columns.start] or 1) ** 2 for t in self.terms]
+        )
+        if alpha is None:
+            priors = [own.prior for own in self._tuner.tune(gram, self._exact(target))[0]]
+        else:
+            priors = [
+                Product(
+                    Tuned.ridge(t.inputs),
+                    DifferencePrior(t.positions, order).given(alpha * strength),
+                    np.empty(t.width),
+                )
+                for t, strength in zip(self.terms, strengths, strict=True)
+            ]
+        fit = Posterior.under(gram, [prior.precision for prior in priors])
+        whitener = invert_lower(fit.root)
+        placed = [
+            (np.r_[term.columns], prior) for term, prior in zip(self.terms, priors, strict=True)
+        ]
+        result = self._attributes(
+            target, fit, fit, placed, float(np.vdot(whitener @ gram.xx, whitener))
+        )
+        alphas = np.concatenate([np.asarray(prior.lags.theta) for prior in priors]) / strengths
+        return result | {"alpha_": self._per_input(alphas.repeat([t.width for t in self.terms]))}
 
-def _summary(
-    design: Design, target: int, fit: SmoothFit, units: Array, waves: Array, kept: int
-) -> Fitted:
-    """What every prior reports, in the user's units, of each channel's first ``kept`` weights."""
-    covariances, penalties = fit.posterior.covariances, fit.posterior.penalties
-    used = design.p - np.vdot(penalties @ covariances, penalties)
-    spare = max(design.n - design.intercept - used, 1)
-    shares = [data_share(*pair, waves) for pair in zip(covariances, penalties, strict=True)]
-    return {
-        "coef_": (units * fit.coef)[:, :kept].ravel(),
-        "intercept_": design.moments.y_mean[target] - design.moments.x_mean @ fit.coef.ravel(),
-        "stderr_": np.where(units > 0, units * fit.stderr, np.inf)[:, :kept].ravel(),
-        "sigma_": np.sqrt(fit.variance),
-        "df_": used,
-        "_band_df": 1 / (1 / fit.df[:, :kept] + 1 / spare),
-        "_neighbours": neighbour_correlations(fit.shapes, design.columns.positions[:kept]),
-        "_data_share": np.array(shares),
-    }
+    @cached_property
+    def _tuner(self) -> Tuner:
+        return Tuner(self.design.moments.xx, self.df, self.terms, self.family)
+
+    def _gram(self, target: int) -> Gram:
+        moments = self.design.moments
+        return Gram(moments.xx, moments.xy[:, target] / (self.sizes[target] or 1), 1.0, self.df)
+
+    def _exact(self, target: int) -> Likelihood | None:
+        """A table's columns may differ so much in size that its Gram matrix is too coarse."""
+        if self.design.trials is not None or not len((factor := self.design.factor).root):
+            return None
+        size = self.sizes[target] or 1
+        rss = factor.rss[target] / size**2 + NOISE_FLOOR * self.df
+        return Likelihood.from_root(factor.root, factor.target[:, target] / size, rss, self.df)
+
+    def _attributes(
+        self,
+        target: int,
+        fit: Posterior,
+        doubt: Posterior,
+        priors: Sequence[tuple[Indices, Product]],
+        spent: float,
+    ) -> dict[str, Any]:
+        """What every prior reports, in the user's units. ``doubt`` gives the covariance."""
+        size, moments, (mean, loss, _) = self.sizes[target], self.design.moments, fit
+        sigma, units = size * np.sqrt(loss / self.df), self.units
+        estimate = PosteriorEstimate(
+            coef=size * units * mean,
+            bias=size * units * (doubt.coef - mean),
+            root=invert_lower(doubt.root),
+            units=sigma * units,
+            df=max(self.df - spent, 1),
+            unknown=units == 0,
+            priors=priors,
+        )
+        advance()
+        return {
+            "coef_": estimate.coef,
+            "intercept_": moments.y_mean[target] - size * moments.x_mean @ mean,
+            "stderr_": estimate.stderr,
+            "sigma_": sigma,
+            "df_": spent,
+            "_estimates": estimate,
+        }
+
+    def _per_input(self, values: Array) -> Array:
+        """One value for each input, from one for each column; a bare number for a table."""
+        return np.squeeze(
+            np.concatenate([values[t.columns][:: len(t.positions)] for t in self.terms])
+        )

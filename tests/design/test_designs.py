@@ -6,10 +6,10 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from oracles import relative_gap
+from recordings import design_of
 
 import companion as cp
 from companion._design import ScaledDesign, StackedDesign, table_design
-from companion.filters._series import lagged_designs, read_pair
 
 
 def table(rng, intercept, n=3000, p=120):
@@ -23,7 +23,7 @@ def lagged(rng, intercept, lags=range(-4, 30)):
     y = [rng.standard_normal((len(trial), 2)) - 1 for trial in x]
     x[0][rng.integers(0, 40_000, 40), 1] = np.nan
     y[0][rng.integers(0, 40_000, 40)] = np.nan
-    [(design, _)] = lagged_designs(*read_pair(x, y), np.array(lags), intercept)
+    design = design_of(x, y, np.array(lags), intercept)
     X, Y = cp.lag_matrix(x, lags), np.concatenate(y)
     complete = ~np.isnan(X.sum(axis=1) + Y[:, 0])
     return design, X[complete], Y[complete], np.ones(complete.sum())
@@ -71,7 +71,7 @@ def test_a_design_and_those_derived_from_it(rng, source, intercept):
 
 def test_trials_are_counted_in_rows():
     x = [np.arange(n, dtype=float) for n in (10, 2, 7)]
-    [(design, _)] = lagged_designs(*read_pair(x, x), np.arange(3), True)
+    design = design_of(x, x, np.arange(3), True)
     assert list(design.trials) == [0, 8, 13]
     assert list(design.take(slice(6, 11)).trials) == [0, 2, 5]
 

@@ -8,7 +8,7 @@ from numpy.testing import assert_allclose
 from scipy import stats
 
 import companion as cp
-from companion._solvers.bands import multiplier
+from companion.inference._bands import multiplier
 
 H = cp.datasets.damped_cosine(30)
 
@@ -64,13 +64,15 @@ def test_a_pure_tone_fixes_the_gain_at_its_frequency_but_not_in_the_band_around_
 
 
 def test_bands_cover_a_single_bump_under_a_blur():
-    k, covered = np.arange(30), []
+    k, covered, widths = np.arange(30), [], []
     for rng in map(np.random.default_rng, range(150)):
         h = np.exp(-(((k - rng.uniform(10, 18)) / rng.uniform(2, 4)) ** 2) / 2)
         data = cp.datasets.make_filtered(h, 2000, smoothing=2, noise=0.7, rng=rng)
         lower, upper = cp.LinearFilter(k).fit(*data).band()
         covered.append((lower < h) & (h < upper))
-    assert 0.92 < np.mean(covered) < 0.98
+        widths.append(upper - lower)
+    assert np.mean(covered) > 0.92
+    assert np.mean(widths) < 0.5  # of a bump of height one
 
 
 @pytest.mark.parametrize(("fs", "count"), [(500, 10), (2000, 25), (44_100, 40), (100, 30)])

@@ -85,14 +85,6 @@ def test_correlated_channels_share_a_response_better_than_ridge_does():
     assert np.mean(ratios) < 1
 
 
-def test_the_shortcut_for_many_correlated_channels_costs_no_accuracy(rng, monkeypatch):
-    truth = np.outer(rng.standard_normal(18), PEAK)
-    draws = [recording(rng, truth, n=10_000, noise=5, shared=2, phi=0) for _ in range(6)]
-    short = np.linalg.norm([default(*data).coef_ - truth for data in draws])
-    monkeypatch.setattr("companion._solvers.smooth._LARGE", np.inf)
-    assert short < 1.05 * np.linalg.norm([default(*data).coef_ - truth for data in draws])
-
-
 @pytest.mark.parametrize("noise", [0, 1])
 def test_copies_of_a_channel_split_the_filter_and_their_bands_say_so(rng, noise):
     x, y = recording(rng, PEAK, noise=noise)
@@ -133,8 +125,10 @@ def test_pandas_objects_give_the_same_fit_and_their_time_is_checked(rng):
     x[70, 0], times = np.nan, pd.date_range("2020", periods=len(x), freq="10ms")
     frame, series = pd.DataFrame(x, times, ["a", "b"], dtype="Float64"), pd.Series(y, times)
     assert_allclose(default(frame, series).predict(frame), default(x, y).predict(x), atol=1e-7)
-    with pytest.raises(ValueError, match="uneven"):
-        default(frame.drop(times[9]), series.drop(times[9]))
+    x[90] = y[90] = np.nan
+    assert_allclose(
+        default(frame.drop(times[90]), series.drop(times[90])).coef_, default(x, y).coef_, atol=1e-7
+    )
     with pytest.raises(ValueError, match=r"\(samples, channels\)"):
         default(x.T, y)
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 import statsmodels.api as sm
 from numpy.testing import assert_allclose
+from recordings import design_of
 from scipy import signal
 from scipy.ndimage import gaussian_filter1d
 from statsmodels.tsa.ar_model import AutoReg
@@ -9,7 +10,6 @@ from statsmodels.tsa.ar_model import AutoReg
 import companion as cp
 from companion._design import Design
 from companion.filters._autoregression import Autoregression
-from companion.filters._series import lagged_designs, read_pair
 from companion.filters._whitened import whitened
 
 H = cp.datasets.damped_cosine()
@@ -29,8 +29,8 @@ def test_whitened_least_squares_is_that_of_statsmodels(rng):
     fit = cp.LinearFilter(range(10), cp.OLS(), noise=2).fit(x, y)
     A, b = np.c_[cp.lag_matrix(x, range(10)), np.ones(3000)][9:], y[9:]
     phi = AutoReg(sm.OLS(b, A).fit().resid, 2, trend="n").fit().params
-    want = sm.GLSAR(b, A, rho=phi).fit()
-    assert_allclose(fit.noise_coef_, phi, rtol=1e-7)
+    want = sm.GLSAR(b, A, rho=fit.noise_coef_).fit()
+    assert_allclose(fit.noise_coef_, phi, rtol=1e-4)  # ours are the residuals of a light ridge
     assert_allclose(fit.coef_, want.params[:-1], atol=1e-8)
     assert_allclose(np.transpose(fit.band(0.9)), want.conf_int(0.1)[:-1], atol=1e-8)
     assert_allclose(np.nanmean(y - fit.predict(x)), 0, atol=1e-12)
@@ -67,7 +67,7 @@ def test_each_target_gets_its_own_order(rng):
 def test_a_whitened_design_is_a_regression_on_filtered_columns(rng):
     x = rng.standard_normal((3000, 2))
     y = response(x[:, 0], H) + rng.standard_normal(3000)
-    [(plain, _)] = lagged_designs(*read_pair(x, y), np.arange(3), True)
+    plain = design_of(x, y, np.arange(3), True)
     [(design, _)] = whitened(plain, [Autoregression(np.array([0.7]), 0.5)])
     both = np.c_[cp.lag_matrix(x, range(3)), y][2:]
     both = both[1:] - 0.7 * both[:-1]
@@ -93,10 +93,9 @@ def test_a_brief_recording_does_not_pass_its_drift_off_as_signal():
 
 @pytest.mark.parametrize("kind", ["white", "AR(1)", "random walk", "low-passed", "30% missing"])
 def test_bands_cover_under_each_kind_of_noise(kind):
-    lags, covered = np.arange(30), []
+    lags, covered, widths = np.arange(30), [], []
     shapes = np.exp(-((lags - 12) ** 2) / 30), np.exp(-((lags - 14) ** 2) / 60) * np.sin(lags / 3)
-    repeats = 200 if kind == "30% missing" else 40  # its coverage is close to the upper limit
-    for seed, h in enumerate(shapes * repeats):
+    for seed, h in enumerate(shapes * 40):
         rng = np.random.default_rng(seed)
         x, clean = cp.datasets.make_filtered(h, 2000, smoothing=2, noise=0, rng=rng)
         noise = coloured(rng, 2000, {"white": 0, "low-passed": 0, "random walk": 1}.get(kind, 0.8))
@@ -105,7 +104,9 @@ def test_bands_cover_under_each_kind_of_noise(kind):
         y[rng.random(2000) < 0.3 * (kind == "30% missing")] = np.nan
         lower, upper = cp.LinearFilter(lags).fit(x, y).band()
         covered.append((lower < h) & (h < upper))
-    assert 0.9 < np.mean(covered) < 0.98
+        widths.append(upper - lower)
+    assert np.mean(covered) > 0.9
+    assert np.median(widths) < 1  # which is the height of the filters
 
 
 @pytest.mark.parametrize("noise", ["pink", -1, 1.5, True, None, 40])

@@ -34,12 +34,14 @@ def warned(lags, x, y, match="Widen the lags"):
 def test_the_part_within_the_lags_is_recovered(lags, smoothing):
     fits = [warned(lags, *record(seed, smoothing=smoothing)) for seed in range(8)]
     assert max(error(fit.coef_, H[lags]) for fit in fits) < 0.05 * smoothing
-    assert np.mean([abs(fit.coef_ - H[lags]) < fit.band()[1] - fit.coef_ for fit in fits]) > 0.88
+    assert np.mean([(a < H[lags]) & (H[lags] < b) for a, b in (fit.band() for fit in fits)]) > 0.88
 
 
 def test_a_response_before_lag_zero_is_found():
     x, y = record(0)
-    assert error(warned(range(32), x[:-8], y[8:], r"range\(-16, 32\)").coef_, H[8:]) < 0.1
+    with pytest.warns(UserWarning, match="add negative lags"):
+        fit = warned(range(32), x[:-8], y[8:], r"range\(-16, ")
+    assert error(fit.coef_, H[8:]) < 0.1
 
 
 def test_predictions_use_just_the_lags_and_make_up_for_the_rest():

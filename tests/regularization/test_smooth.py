@@ -2,20 +2,14 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose
 from oracles import relative_gap, smoothed_lags
-from scipy import linalg, optimize, stats
+from scipy import linalg, stats
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import companion as cp
-from companion._solvers import evidence
-from companion._solvers.differences import DifferencePrior, difference_matrix
-from companion._solvers.evidence import Likelihood, climb, evaluate
-from companion._solvers.localised import LocalisedPrior
-from companion._solvers.posterior import posterior
-from companion.filters._series import lagged_designs, read_pair
+from companion.bayes.priors import difference_matrix
 
 TRUTH = np.exp(-((np.arange(20) - 8) ** 2) / 18)
-THETA = np.array([0.3, -1.8, -2.0, 0.45, -1.2, -0.7])
 ESTIMATORS = [cp.SmoothRegression(), cp.SmoothRegression(0), cp.SmoothRegression(0, 0.01)]
 
 
@@ -35,24 +29,11 @@ def problem(rng, n=120, noise=0.3):
     return X, X @ TRUTH + noise * rng.standard_normal(n)
 
 
-def likelihood(X, y):
-    both = np.column_stack([X, y])
-    return Likelihood.from_gram(both.T @ both, len(y), 0)
-
-
 def log_evidence(X, y, K):
     """The density of y under ``N(0, σ²(I + XKXᵀ))``, at the best σ²."""
     shape = np.eye(len(y)) + X @ K @ X.T
     variance = y @ np.linalg.solve(shape, y) / len(y)
     return stats.multivariate_normal(cov=variance * shape).logpdf(y)
-
-
-def log_density(X, y, prior, theta, channels):
-    """The evidence times the hyperpriors: half-Cauchy on the scale, and normal on the rest."""
-    K = linalg.block_diag(*[prior.member(theta)[0]] * channels)
-    ratio = np.sqrt(np.exp(theta[0]) * X.shape[1] / len(y))
-    rest = stats.norm(prior.means[1:], prior.precisions[1:] ** -0.5).logpdf(theta[1:]).sum()
-    return log_evidence(X, y, K) + stats.halfcauchy.logpdf(ratio) + np.log(ratio) + rest
 
 
 @pytest.mark.parametrize("order", [0, 1, 2, 3])
@@ -93,41 +74,16 @@ def test_a_tuned_penalty_is_near_the_peak_of_the_evidence(rng, order):
     assert ours > max(others) - 0.5
 
 
-@pytest.mark.parametrize("channels", [1, 2])
-def test_the_climb_finds_the_peak_of_the_explicit_density(rng, monkeypatch, channels):
-    monkeypatch.setattr(evidence, "_TOLERANCE", 1e-8)
-    X, y = problem(rng, 60)
-    prior, data = LocalisedPrior(np.arange(20 // channels)), likelihood(X, y)
-    peak = climb(prior, data)
-    top = log_density(X, y, prior, peak.theta, channels)
-    drop = evaluate(prior, data, peak.theta).density - evaluate(prior, data, THETA).density
-    assert_allclose(drop, top - log_density(X, y, prior, THETA, channels))
-    best = optimize.minimize(lambda theta: -evaluate(prior, data, theta).density, peak.theta)
-    assert log_density(X, y, prior, best.x, channels) - top < 0.01
-    K = linalg.block_diag(*[prior.member(peak.theta)[0]] * channels)
-    assert_allclose(peak.coef, K @ X.T @ np.linalg.solve(X @ K @ X.T + np.eye(60), y), atol=1e-9)
-
-
-@pytest.mark.parametrize("family", [LocalisedPrior, lambda lags: DifferencePrior(lags, 2)])
-def test_slopes_match_finite_differences(rng, family):
-    prior = family(np.array([0, 1, 2, 4, 7, 8, 11, 3]))
-    theta, a, W = THETA[: len(prior.start)], rng.standard_normal((2, 8)), np.cov(rng.random((8, 9)))
-    moves, traces = prior.member(theta)[1](a, W)
-    for move, trace, step in zip(moves, traces, 1e-6 * np.eye(len(theta)), strict=True):
-        change = (prior.member(theta + step)[0] - prior.member(theta - step)[0]) / 2e-6
-        assert_allclose(np.r_[move, trace], np.append(a @ change, np.vdot(W, change)), atol=1e-7)
-
-
-def test_the_default_is_close_to_the_posterior_under_the_prior_that_it_reports(rng):
+def test_the_default_is_the_posterior_mean_under_the_prior_that_it_reports(rng):
     X, y = problem(rng, 2000)
     fit = cp.SmoothRegression().fit(X, y)
     d, r = abs(np.arange(20)[:, None] - np.arange(20)) / fit.length_, fit.roughness_
     K = np.outer(fit.prior_sd_, fit.prior_sd_) * (np.exp(-(d**2) / 2) + r * np.exp(-d)) / (1 + r)
     X, y = (X - X.mean(axis=0)) / fit.sigma_, (y - y.mean()) / fit.sigma_
-    covariance = np.linalg.inv(X.T @ X + np.linalg.inv(K))
+    covariance = np.linalg.solve(np.eye(20) + K @ X.T @ X, K)
     assert_allclose(fit.df_, np.trace(covariance @ X.T @ X), rtol=1e-3)
-    assert (abs(fit.coef_ - covariance @ X.T @ y) < fit.stderr_).all()
-    assert 0.9 < np.median(fit.stderr_ / np.sqrt(covariance.diagonal())) < 1.4
+    assert_allclose(fit.coef_, covariance @ X.T @ y, atol=1e-3)
+    assert (fit.stderr_ > np.sqrt(covariance.diagonal())).all()
     assert_allclose(fit.sigma_, 0.3, rtol=0.06)
 
 
@@ -151,18 +107,6 @@ def test_tuning_crosses_the_plateau_of_the_raw_meat_spectra():
     assert ours < ridge
     norms = [np.linalg.norm(models[0].fit(X[a], y[a]).coef_) for a, _ in folds.split(X)]
     assert max(norms) < 2 * min(norms)
-
-
-def test_the_evidence_of_a_posterior_is_the_explicit_one(rng):
-    x, y = rng.standard_normal((2, 70))
-    gaps = []
-    for lags in np.arange(-2, 6), np.array([-2, 0, 5]):
-        [(design, _)] = lagged_designs(*read_pair(x, y), lags, False)
-        prior = LocalisedPrior(lags)
-        ours = posterior(design, 0, prior.penalty(THETA)[None], tuned=False).evidence(design.n)
-        X = cp.lag_matrix(x, lags)[5:-2]
-        gaps.append(ours - log_evidence(X, y[5:-2], prior.member(THETA)[0]))
-    assert_allclose(*gaps)
 
 
 def test_a_numeric_alpha_alone_penalises_curvature(rng):
@@ -189,3 +133,52 @@ def test_noiseless_rough_weights_are_recovered_exactly(rng):
 def test_bad_parameters_are_explained(options, message):
     with pytest.raises((TypeError, ValueError), match=message):
         cp.SmoothRegression(**options).fit(np.eye(3), np.ones(3))
+
+
+def test_one_column_in_other_units_does_not_hide_the_rest(rng):
+    X = rng.standard_normal((200, 4))
+    y = X @ [1, 2, -1, 1.5] + 0.6 * rng.standard_normal(200)
+    year = np.arange(1950.0, 2021)
+    tables = (X * [1, 1e5, 1, 1], y), (np.c_[year, year**2], (year - 1985) ** 2 + y[:71])
+    for table in tables:
+        fit, exact = cp.SmoothRegression().fit(*table), cp.OLS().fit(*table)
+        assert fit.score(*table) > exact.score(*table) - 0.001
+        assert_allclose(fit.stderr_, exact.stderr_, rtol=0.1)
+
+
+@pytest.mark.parametrize("differences", [None, 2])
+def test_a_few_long_spectra_are_fitted_about_as_well_as_by_ridge(differences):
+    errors = []
+    for rng in map(np.random.default_rng, range(3)):
+        peaks = np.exp(-(((np.arange(446) - rng.uniform(0, 446, (12, 1))) / 15) ** 2))
+        amounts = rng.uniform(0, 1, (221, 5))
+        X = (
+            50
+            + amounts @ rng.uniform(0, 1, (5, 12)) @ peaks
+            + 1e-3 * rng.standard_normal((221, 446))
+        )
+        y = amounts[:, 0] + 0.01 * rng.standard_normal(221)
+        models = cp.SmoothRegression(differences), cp.RidgeRegression()
+        errors.append([np.std(m.fit(X[:21], y[:21]).predict(X[21:]) - y[21:]) for m in models])
+    ours, ridge = np.mean(errors, axis=0)
+    assert ours < 1.2 * ridge
+
+
+def test_no_differences_is_ridge_by_the_evidence():
+    data = cp.datasets.load_diabetes()
+    ours, ridge = cp.SmoothRegression(0).fit(*data), cp.RidgeRegression("evidence").fit(*data)
+    assert_allclose(np.r_[ours.alpha_, ours.coef_], np.r_[ridge.alpha_, ridge.coef_], rtol=1e-6)
+
+
+def test_a_contrast_comes_from_the_posterior(rng):
+    X, y = problem(rng)
+    fit, c = cp.SmoothRegression(0, 0.1, fit_intercept=False).fit(X, y), rng.standard_normal(20)
+    variance = fit.sigma_**2 * c @ np.linalg.solve(X.T @ X + 12 * np.eye(20), c)
+    assert_allclose(
+        [fit.contrast(c).estimate, fit.contrast(c).stderr], [c @ fit.coef_, variance**0.5]
+    )
+
+
+def test_groups_are_refused(rng):
+    with pytest.raises(ValueError, match="independent rows"):
+        cp.SmoothRegression().fit(*problem(rng), groups=np.arange(120) // 10)
