@@ -20,7 +20,7 @@ def test_the_reference_lists_the_public_names():
     for module in MODULES:
         names = getattr(cp, module).__all__
         public |= {f"{module}.{name}" for name in names if module == "plots" or name not in public}
-    assert set(ENTRIES) == public
+    assert set(ENTRIES) == public | {"inference.FTest", "inference.Interval"}  # types of results
 
 
 @pytest.mark.parametrize("name", ENTRIES)

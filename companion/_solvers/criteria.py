@@ -15,8 +15,13 @@ from companion.bayes.evidence import NOISE_FLOOR, best_ridge, log_evidence
 def gcv(design: Design, spectrum: Spectrum, rss: Array, penalties: Array, n: int) -> Array:
     """Generalised cross-validation, ``(RSS/n) / (1 − df/n)²``. df counts unpenalised terms too."""
     spare, shares, signal = _shares(design, spectrum, penalties)
-    residual = shares**2 @ signal + (rss if spare else 0)
-    return residual / design.total_weight * (n / (spare + shares.sum(axis=1, keepdims=True))) ** 2
+    return n**2 / design.total_weight * gcv_ratio(shares, signal, rss if spare else 0, spare)
+
+
+def gcv_ratio(shares: Array, signal: Array, rss: Array | float, spare: float) -> Array:
+    """``RSS/(n − df)²``, when ridge removes these shares of each direction's squared coordinate."""
+    left = np.maximum(spare + shares.sum(axis=1, keepdims=True), 1e-3)
+    return (shares**2 @ signal + rss) / left**2
 
 
 def evidence(design: Design, spectrum: Spectrum, rss: Array, penalties: Array) -> Array:

@@ -8,6 +8,7 @@ import numpy as np
 from scipy import fft
 
 from companion._design.welch import CrossSpectra
+from companion._solvers.criteria import gcv_ratio
 from companion._types import Array, Indices
 
 #: The floors that are tried, as shares of the strongest direction's variance.
@@ -39,11 +40,13 @@ def _highest_floor(variances: Array, products: Array, yy: Array, samples: float)
     those count as chance. The least score itself is unsafe: in a flat valley it may lie anywhere.
     """
     floors = _SHARES * (variances[-1] or 1)
-    inverse = 1 / (variances + floors[:, None])
-    loss = yy - (inverse + floors[:, None] * inverse**2) @ products**2
-    df = inverse @ variances
-    spare = np.maximum(samples - 1 - df, 1e-3)[:, None]
-    least_loss = _SHARES[0] * yy + np.finfo(float).tiny
-    score = samples * (np.log(np.maximum(loss, least_loss)) - 2 * np.log(spare))
+    variances = np.maximum(variances, floors[0] / 100)
+    shares, signal = (
+        floors[:, None] / (variances + floors[:, None]),
+        products**2 / variances[:, None],
+    )
+    rss = np.maximum(yy - signal.sum(axis=0), _SHARES[0] * yy) + np.finfo(float).tiny ** 0.5
+    score = samples * np.log(gcv_ratio(shares, signal, rss, samples - 1 - len(variances)))
+    df = (1 - shares).sum(axis=1)
     good = score <= score.min(axis=0) + 2 * np.sqrt(2 * df[score.argmin(axis=0)])
     return (floors[:, None] * good).max(axis=0)
