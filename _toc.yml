@@ -23,6 +23,7 @@ parts:
       - file: book/09-linear-filters
       - file: book/10-other-remedies
       - file: book/11-smooth-priors
+      - file: book/12-honest-intervals
   - caption: IV. Interpretation
     numbered: 1
     chapters:
