@@ -2,7 +2,7 @@
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
-from scipy.signal import oaconvolve
+from scipy.signal import lfilter, oaconvolve
 
 import companion as cp
 from companion._types import Array
@@ -30,6 +30,25 @@ def recording(n: int, lags: int, inputs: int = 1, outputs: int = 1) -> tuple[Arr
         h = cp.datasets.damped_cosine(lags, decay=lags / 6, period=lags * rng.uniform(0.25, 0.5))
         y += np.outer(oaconvolve(channel, h)[:n], rng.standard_normal(outputs) / inputs**0.5)
     return x, y
+
+
+def speech(n: int = 20 * 60 * 64, outputs: int = 32) -> tuple[Array, Array]:
+    """Sixteen bands, their envelope and word onsets at 64 Hz, and responses in 1/f noise."""
+    rng, k, band = np.random.default_rng(n), np.arange(45), np.arange(16)
+    mixing = np.linalg.cholesky(0.85 ** abs(band[:, None] - band))
+    bands = abs(lfilter([0.6], [1, -0.8], rng.standard_normal((n, 16)), axis=0) @ mixing.T)
+    x = np.c_[bands, np.sqrt((bands**2).mean(axis=1)), rng.random(n) < 0.04]
+    wave = np.exp(-((k - 9) ** 2) / 18) * np.cos((k - 7) * 0.7)
+    h = np.r_[
+        np.outer(np.exp(-((band - 6) ** 2) / 18) / 5, wave),
+        [wave / 2],
+        [np.exp(-((k - 25) ** 2) / 32)],
+    ]
+    x -= x.mean(axis=0)
+    signal = oaconvolve(x, h.T, axes=0)[:n].sum(axis=1)
+    shape = np.maximum(np.fft.rfftfreq(n), 0.1 / 64)[:, None] ** -0.5
+    noise = np.fft.irfft(np.fft.rfft(rng.standard_normal((n, outputs)), axis=0) * shape, n, axis=0)
+    return x, np.outer(signal / signal.std(), rng.normal(0, 0.15, outputs)) + noise / noise.std()
 
 
 def lasso_grid(X: Array, y: Array) -> Array:

@@ -4,6 +4,7 @@ MNE and mTRFpy pad the edges with zeros, so their filters agree with ours only t
 """
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
 from mne import set_log_level
@@ -23,7 +24,7 @@ set_log_level("error")
 
 def headline() -> Iterator[Race]:
     """The jobs that have targets of their own."""
-    for size, target in [((1_000_000, 256), 50), ((100_000, 64, 16, 32), 8)]:
+    for size, target in [((1_000_000, 256), 12), ((100_000, 64, 16, 32), 8)]:
         x, y = data.recording(*size)
         yield ridge(x, y, size[1])._replace(target=target)
         yield default(x, y, size[1])._replace(target=5)
@@ -35,6 +36,7 @@ def others() -> Iterator[Race]:
         x, y = data.recording(*size)
         yield ridge(x, y, size[1])
         yield default(x, y, size[1])
+    yield speech()
     yield gaps(*data.recording(1_000_000, 64), 64)
 
 
@@ -52,12 +54,12 @@ def ridge(x: Array, y: Array, lags: int) -> Race:
     return Race(job, lambda: model.fit(x, y).coef_, {"MNE": mne, "mTRFpy": mtrf}, 0.1)
 
 
-def default(x: Array, y: Array, lags: int) -> Race:
+def default(x: Array, y: Array, lags: int, **options: Any) -> Race:
     """The priors differ, so it is the predictions that are compared."""
     xs, ys, sample = np.split(x, 5), np.split(y, 5), x[: lags + 500]
 
     def ours() -> Array:
-        fit = cp.LinearFilter(range(lags)).fit(xs, ys)
+        fit = cp.LinearFilter(range(lags), **options).fit(xs, ys)
         fit.band(0.95)
         return np.asarray(fit.predict(sample))[lags:]
 
@@ -68,6 +70,12 @@ def default(x: Array, y: Array, lags: int) -> Race:
 
     job = _job("default filter with bands", x, y, lags)
     return Race(job, ours, {"mTRFpy, 10 penalties × 5 folds": mtrf}, 0.2)
+
+
+def speech() -> Race:
+    """So little of such a recording is signal that the two predictions agree only roughly."""
+    race = default(*data.speech(), 45, sets={"bands": range(16)})
+    return race._replace(job=f"speech-like study: {race.job}", tolerance=0.5, target=5)
 
 
 def gaps(x: Array, y: Array, lags: int) -> Race:

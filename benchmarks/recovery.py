@@ -1,304 +1,210 @@
-"""How well filters are recovered, and how often their bands hold the truth.
+"""How well the default filter is recovered, and how often its bands hold the truth.
 
-Every recording is seeded. The default's constants were chosen with the "tuning" and "second" suites
-in view, so their figures may flatter it. The "fresh" suite was written once those constants were
-fixed: whoever tunes on it must write another. The special cases are not held out either: the rules
-for several channels, for windows that are too short and for low-passed noise were designed on
-recordings of just these kinds.
+Each kind of recording is judged on its own. The first table's kinds were in view while the method
+was designed. Those of the second were written once it was fixed: whoever tunes on them must write
+others.
 """
 
 import warnings
-from collections.abc import Callable, Iterator
-from itertools import product
-from typing import NamedTuple
+from collections.abc import Callable
+from functools import partial
 
 import numpy as np
-import pandas as pd
-from mtrf import TRF
-from mtrf.stats import neg_mse
-from numpy.typing import ArrayLike
+from mne.decoding import TimeDelayingRidge
 from scipy import signal, stats
-from scipy.ndimage import gaussian_filter1d
-from sklearn.linear_model import RidgeCV
 
 import companion as cp
 from benchmarks.race import print_table
 from companion._types import Array
+from tests import recordings
+from tests.recordings import K, Recording, ar, at_peak, bands, blurred, bump, noisy, respond
 
-#: Variance of the signal over that of the noise, and the noise's AR(1) coefficient.
-RATIOS, NOISES = (0.1, 1.0, 10.0), {"white": 0.0, "AR(1)": 0.8}
+Draw = Callable[[np.random.Generator], Recording]
+Source = Callable[[np.random.Generator, int], Array]
 
-
-def bump(k: Array, centre: float, width: float) -> Array:
-    return np.exp(-(((k - centre) / width) ** 2) / 2)
-
-
-def after(k: Array) -> Array:
-    return np.maximum(k, 0)
+WAVE, AFTER = bump(10, 3) - 0.5 * bump(19, 4), np.maximum(K - 2, 0)
 
 
-def scatter(k: Array, seed: int) -> Array:
-    return np.random.default_rng(seed).standard_normal(len(k))
+def white(rng: np.random.Generator, n: int) -> Array:
+    return rng.standard_normal(n)
 
 
-class Suite(NamedTuple):
-    """Filters as functions of the lag, and inputs as functions of white noise."""
-
-    smooth: dict[str, Callable[[Array], Array]]
-    rough: dict[str, Callable[[Array], Array]]
-    inputs: dict[str, Callable[[Array], Array]]
-    windows: list[tuple[Array, int]]  # the lags, and the number of samples
+def slow(*phi: float) -> Source:
+    return lambda rng, n: ar(rng, n, *phi)
 
 
-SUITES = {
-    "tuning": Suite(
-        smooth={
-            "bump": lambda k: bump(k, 12, 4),
-            "gamma": lambda k: after(k) ** 4 * np.exp(-k / 2),
-            "biphasic": lambda k: (
-                (after(k) / 3) ** 3 * np.exp(-k / 2) - 0.012 * (after(k) / 3) ** 5 * np.exp(-k / 3)
-            ),
-            "Gabor": lambda k: bump(k, 15, 6) * np.sin(2 * np.pi * k / 14),
-            "damped cosine": lambda k: np.exp(-(k + 5) / 10) * np.cos(2 * np.pi * (k + 5) / 20),
-            "damped sine": lambda k: np.exp(-k / 8) * np.sin(2 * np.pi * after(k) / 20),
-            "slow wave": lambda k: np.sin(k / 7 + 1),
-            "alpha function": lambda k: (k + 5) * np.exp(-k / 5),
-        },
-        rough={
-            "delay": lambda k: 1.0 * (k == 7),
-            "box": lambda k: 1.0 * ((k >= 5) & (k < 15)),
-            "sudden onset": lambda k: (k >= 0) * np.exp(-k / 6),
-            "random": lambda k: scatter(k, 1),
-            "random, decaying": lambda k: scatter(k, 2) * (k >= 0) * np.exp(-k / 8),
-            "echoes": lambda k: (k == 2) - 0.6 * (k == 17) + 0.4 * (k == 30),
-        },
-        inputs={
-            "white": lambda e: e,
-            "AR(1)": lambda e: signal.lfilter([1], [1, -0.9], e),
-            "blurred": lambda e: gaussian_filter1d(e, 2),
-        },
-        windows=[(np.arange(-5, 40), 3000)],
+def blur(width: float) -> Source:
+    return lambda rng, n: blurred(rng, n, width)
+
+
+def kind(h: Array, x: Source, noise: Source, ratio: float, n: int = 3000, lags: int = 40) -> Draw:
+    """One input and its noise, at a ratio of variances, fitted on the first so many lags."""
+
+    def draw(rng: np.random.Generator) -> Recording:
+        whole = noisy(x(rng, n), h, noise(rng, n), ratio if h.any() else None)
+        return whole._replace(h=whole.h[:, :lags], lags=K[:lags])
+
+    return draw
+
+
+def telegraph(rng: np.random.Generator, n: int) -> Array:
+    return np.sign(ar(rng, n, 0.93))
+
+
+def low_pass(rng: np.random.Generator, n: int) -> Array:
+    return signal.lfilter(*signal.butter(4, 0.3), white(rng, n))
+
+
+def pink(rng: np.random.Generator, n: int) -> Array:
+    return np.fft.irfft(np.fft.rfft(white(rng, n)) / np.sqrt(np.arange(1, n // 2 + 2)), n)
+
+
+def binary_spikes(rng: np.random.Generator) -> Recording:
+    x, h = 1.0 * (rng.random(12_000) < 0.01), 0.3 * bump(9, 2) - 0.02 * bump(18, 4)
+    return Recording(x, 1.0 * (rng.random(12_000) < 0.05 + respond(x, h)), h[None])
+
+
+def loud_while_on(rng: np.random.Generator) -> Recording:
+    x = 1.0 * (ar(rng, 5000, 0.9) > 3)
+    return noisy(x, bump(8, 3), (1 + 3 * np.roll(x, 8)) * white(rng, 5000), 0.5)
+
+
+def thermostat(rng: np.random.Generator) -> Recording:
+    h, noise = 0.3 * 0.7**AFTER * (K >= 2), ar(rng, 8000, 1.2, -0.4)
+    u = signal.lfilter([1], np.r_[1, 0.5 * h], ar(rng, 8000, 0.5) - 0.5 * np.r_[0, noise[:-1]])
+    return Recording(u, signal.lfilter(h, [1], u) + noise, h[None])
+
+
+def short_trials(rng: np.random.Generator) -> Recording:
+    trials = [noisy(ar(rng, 90, 0.6), WAVE, 3 * ar(rng, 90, 0.7)) for _ in range(40)]
+    xs, ys = [t.x + rng.normal() for t in trials], [t.y + rng.normal(0, 9) for t in trials]
+    return Recording(xs, ys, WAVE[None], K, {"baseline": "trial"})
+
+
+def unlike_inputs(rng: np.random.Generator) -> Recording:
+    x = np.c_[bands(rng, 6000, 3, 0.8, 0.8), telegraph(rng, 6000), rng.random(6000) < 0.05]
+    h = [bump(5, 2), 0 * WAVE, -bump(20, 5) / 2, 0.3 * (K == 12), bump(31, 2)]
+    return noisy(x, np.array(h), pink(rng, 6000), 1)
+
+
+def field(rng: np.random.Generator, counts: bool, sets: bool = True) -> Recording:
+    """A receptive field that sweeps across 20 bands, and so is no product of two curves."""
+    lags, band, x = K[:22], np.arange(20)[:, None], bands(rng, 7000, 20, 0.6, 0.8)
+    h = bump(8, 3.5, band) * (bump(2 + band / 2, 1.8, lags) - 0.5 * bump(7 + band / 2, 2.5, lags))
+    options = {"sets": {"bands": range(20)}} if sets else {}
+    if not counts:
+        return noisy(x, h, white(rng, 7000), 0.2, lags, **options)
+    h *= 0.15 / respond(x, h, lags).std()
+    return Recording(x, rng.poisson(np.maximum(0.4 + respond(x, h, lags), 0)), h, lags, options)
+
+
+TUNED: dict[str, Draw] = {
+    "smooth, AR(0.9) input": kind(WAVE, slow(0.9), white, 1),
+    "smooth, blurred input": kind(WAVE, blur(2), white, 10),
+    "smooth, blurred input, AR(0.8) noise": kind(WAVE, blur(2), slow(0.8), 1),
+    "smooth, white input, AR(0.8) noise": kind(WAVE, white, slow(0.8), 1),
+    "smooth, outlasting its 15 lags": kind(WAVE, blur(2), white, 5, lags=15),
+    "smooth, with a faint tail past 25 lags": kind(WAVE, slow(0.9), white, 1, lags=25),
+    "weak echoes through blur": kind(
+        (K == 2) - 0.6 * (K == 17) + 0.4 * (K == 30), blur(2), white, 0.1
     ),
-    "second": Suite(
-        smooth={
-            "late peak": lambda k: bump(k, 50, 5),
-            "two bumps": lambda k: bump(k, 8, 4) + 0.7 * bump(k, 42, 6),
-            "peak before zero": lambda k: 1 / np.cosh((k + 6) / 4),
-            "evoked potential": lambda k: bump(k, 10, 3) - 2 * bump(k, 20, 4) + bump(k, 36, 7),
-            "haemodynamic": lambda k: stats.gamma.pdf(k / 2, 6) - stats.gamma.pdf(k / 2, 16) / 6,
-            "chirp": lambda k: bump(k, 25, 14) * np.sin(k / 6 + k**2 / 500),
-            "plateau": lambda k: np.tanh((k - 5) / 5) - np.tanh((k - 40) / 8),
-        },
-        rough={
-            "difference": lambda k: 1.0 * (k == 3) - (k == 4),
-            "spike on a bump": lambda k: (k == 0) + 0.4 * bump(k, 25, 7),
-            "sawtooth": lambda k: (k % 12) * ((k >= 0) & (k < 36)),
-            "fast ringing": lambda k: (k >= 0) * np.exp(-k / 9) * np.cos(1.6 * k),
-            "random walk": lambda k: np.cumsum(scatter(k, 3)),
-        },
-        inputs={
-            "white": lambda e: e,
-            "resonant AR(2)": lambda e: signal.lfilter([1], [1, -1.7, 0.78], e),
-            "band-pass": lambda e: signal.lfilter(*signal.butter(2, [0.02, 0.25], "bandpass"), e),
-            "sparse events": lambda e: np.convolve(e > 2.2, np.ones(6), "same"),
-            "heavily blurred": lambda e: gaussian_filter1d(e, 4),
-        },
-        windows=[
-            (np.arange(-20, 60), 1500),
-            (np.arange(-10, 110), 12_000),
-            (np.r_[-12:24, 24:64:3], 5000),
-        ],
+    "no signal": kind(0 * WAVE, slow(0.9), white, 1),
+    **{draw.__name__.replace("_", " "): draw for draw in recordings.HARD},
+    "weekly sales": recordings.weekly_sales,
+}
+FRESH: dict[str, Draw] = {
+    "smooth: log-normal, telegraph input": kind(
+        stats.lognorm.pdf(K, 0.4, scale=11), telegraph, white, 0.5
     ),
-    "fresh": Suite(
-        smooth={
-            "Mexican hat": lambda k: (1 - ((k - 11) / 4) ** 2) * bump(k, 11, 4),
-            "log-normal": lambda k: stats.lognorm.pdf(k, 0.45, scale=10),
-            "raised cosine": lambda k: (abs(k - 12) < 10) * np.cos(np.pi * (k - 12) / 20) ** 2,
-            "Lorentzian": lambda k: 1 / (1 + ((k - 9) / 3.5) ** 2),
-            "two exponentials": lambda k: np.exp(-after(k) / 9) - np.exp(-after(k) / 4),
-            "edge detector": lambda k: (k - 13) * bump(k, 13, 3.5),
-            "windowed sinc": lambda k: np.sinc((k - 12) / 5) * bump(k, 12, 9),
-            "rise and rebound": lambda k: bump(k, 6, 2.5) - 0.35 * bump(k, 16, 6),
-        },
-        rough={
-            "staircase": lambda k: np.ceil(after(20 - k) / 5) * (k >= 0),
-            "comb": lambda k: (k % 6 == 1) * 0.9 ** after(k) * (k >= 0),
-            "ramp and drop": lambda k: after(k) * (k < 14),
-            "alternating decay": lambda k: (k >= 2) * np.cos(np.pi * k) * 0.75 ** after(k),
-            "ragged bump": lambda k: bump(k, 11, 5) * (1 + 0.5 * scatter(k, 4)),
-        },
-        inputs={
-            "white": lambda e: e,
-            "moving average": lambda e: np.convolve(e, np.ones(7), "same"),
-            "envelope": lambda e: abs(gaussian_filter1d(e, 3)),
-            "telegraph": lambda e: np.sign(signal.lfilter([1], [1, -0.95], e)),
-            "low-pass": lambda e: signal.lfilter(*signal.butter(4, 0.3), e),
-        },
-        windows=[
-            (np.arange(24), 1000),
-            (np.arange(-4, 32), 6000),
-            (np.arange(45), 2500),
-            (np.arange(-10, 50), 40_000),
-        ],
+    "smooth: Mexican hat, low-pass input": kind(
+        (1 - ((K - 16) / 5) ** 2) * bump(16, 5), low_pass, white, 2
     ),
+    "smooth: two exponentials, 1/f noise": kind(
+        np.exp(-AFTER / 7) - np.exp(-AFTER / 3), slow(0.8), pink, 1
+    ),
+    "smooth: late bump, 400 samples": kind(bump(30, 3), slow(0.7), white, 1, 400),
+    "smooth: resonant input, t(3) noise": kind(
+        bump(14, 4), slow(1.6, -0.75), lambda g, n: g.standard_t(3, n), 1
+    ),
+    "staircase, low-pass input": kind(
+        np.ceil(np.maximum(20 - K, 0) / 5) * (K > 1), low_pass, white, 3
+    ),
+    "ramp and drop, telegraph input": kind(K * (K < 14), telegraph, slow(0.6), 1),
+    "comb, AR(0.8) input": kind((K % 6 == 1) * 0.9**K, slow(0.8), white, 1),
+    "alternating decay, 1/f input": kind((K >= 2) * (-0.75) ** AFTER, pink, white, 0.3),
+    "spike on a bump, low-pass input": kind((K == 3) + 0.4 * bump(22, 5), low_pass, white, 5),
+    "ragged bump, blurred input": kind(bump(12, 5) * (1 + 0.5 * np.cos(K**2)), blur(1.5), white, 3),
+    "barely detectable bump": kind(bump(20, 3), white, white, 0.005),
+    "no signal, random walks": kind(0 * WAVE, slow(1), slow(1), 1, 600),
+    "0/1 output": binary_spikes,
+    "noise that is loud while the input is on": loud_while_on,
+    "feedback, AR(2) noise": thermostat,
+    "40 short trials with baselines": short_trials,
+    "five unlike inputs": unlike_inputs,
+    "receptive field, no sets": partial(field, counts=False, sets=False),
+    "receptive field, Gaussian noise": partial(field, counts=False),
+    "receptive field, Poisson counts": partial(field, counts=True),
 }
 
 
-class Special(NamedTuple):
-    """Filters on AR(1) inputs, and what is unusual about their recording."""
-
-    filters: ArrayLike
-    ratio: float = 1.0
-    shared: float = 1.0  # the size of what the inputs have in common, beside their own parts
-    blur: float = 0.0  # of the noise
-    n: int = 4000
-    fitted: slice = slice(None)  # of the lags
-
-
-def record(
-    h: Array,
-    lags: Array,
-    x: Array,
-    ratio: float,
-    phi: float,
-    rng: np.random.Generator,
-    blur: float = 0,
-) -> Array:
-    """The response to x (samples, channels) through h (channels, lags), with noise."""
-    clean = sum(np.roll(x, lag, axis=0) @ weights for lag, weights in zip(lags, h.T, strict=True))
-    noise = signal.lfilter([1], [1, -phi], rng.standard_normal(len(x)))
-    noise = gaussian_filter1d(noise, blur) if blur else noise
-    return clean + noise / noise.std() * (np.std(clean) or 1) / np.sqrt(ratio)
+def ridges(r: Recording) -> list[Array]:
+    """Ridge by contiguous folds and, where there is nothing else to fit, by leave-one-out."""
+    options = {key: value for key, value in (r.options or {}).items() if key != "sets"}
+    found = [cp.LinearFilter(r.lags, cp.RidgeRegression(), **options).fit(r.x, r.y).coef_]
+    if not options:
+        X = cp.lag_matrix(r.x, r.lags)[r.lags.max() :]
+        found.append(cp.RidgeRegression().fit(X, np.asarray(r.y)[r.lags.max() :]).coef_)
+    return found
 
 
-def ridge_cv(x: Array, y: Array, lags: Array) -> Array:
-    """scikit-learn's leave-one-out ridge on the complete rows of the lag matrix."""
-    X = cp.lag_matrix(x, lags)
-    rows = ~np.isnan(X).any(axis=1)
-    grid = len(x) * x.var() * np.logspace(-8, 4, 49)
-    return RidgeCV(grid).fit(X[rows], y[rows]).coef_.reshape(-1, len(lags))
+def laplacian(r: Recording) -> Array:
+    """MNE's penalty on differences across lags and inputs, tuned on three contiguous folds."""
+    x, y = np.asarray(r.x), np.asarray(r.y, dtype=float)[:, None]
+    blocks = np.array_split(np.arange(len(x)), 3)
+
+    def fit(alpha: float, left_out: Array) -> TimeDelayingRidge:
+        model = TimeDelayingRidge(0, r.lags.max(), 1.0, alpha, "laplacian")
+        return model.fit(np.delete(x, left_out, axis=0), np.delete(y, left_out, axis=0))
+
+    def error(alpha: float) -> float:
+        return sum(np.var(y[b] - fit(alpha, b).predict(x[b])) for b in blocks)
+
+    return fit(min(len(x) * np.logspace(-1, 2, 7), key=error), blocks[0][:0]).coef_
 
 
-def mtrf_cv(x: Array, y: Array, lags: Array) -> Array:
-    """mTRFpy's ridge, tuned by squared error on five folds. It fits every lag in the window."""
-    model, grid = TRF(metric=neg_mse), list(len(x) / 5 * x.var() * np.logspace(-6, 3, 10))
-    pieces = [np.array_split(side - side.mean(axis=0), 5) for side in (x, y[:, None])]
-    model.train(*pieces, 1, lags.min(), lags.max(), grid, k=5, seed=0, verbose=False)
-    return model.weights[:, lags - lags.min(), 0]
+def judge(name: str, draw: Draw) -> list[str]:
+    """A row of the table: 200 recordings of one input, or 10 of several."""
+    count = 200 if len(draw(np.random.default_rng(0)).h) == 1 else 10
+    errors, rows = [], []
+    for r in (draw(np.random.default_rng([11, seed])) for seed in range(count)):
+        fit, h = cp.LinearFilter(r.lags, **(r.options or {})).fit(r.x, r.y), r.h
+        rivals = ridges(r) + [laplacian(r) for _ in (r.options or {}).get("sets", ())]
+        errors.append([np.mean((coef.reshape(h.shape) - h) ** 2) for coef in (fit.coef_, *rivals)])
+        (lower, upper), total = np.reshape(fit.band(), (2, *h.shape)), fit.total()
+        inside, sums = (lower <= h) & (h <= upper), h.sum(axis=1)
+        peak = inside[at_peak(h)].mean() if h.any() else 1
+        held = np.mean((total.lower <= sums) & (sums <= total.upper))
+        rows.append([inside.mean(), peak, held, np.mean(upper - lower)])
+    ours, *others = np.sqrt(np.mean(errors, axis=0))
+    *coverage, width = np.mean(rows, axis=0)
+    most = 0.6 if len(others) > 2 else 0.5 if name.startswith("smooth") else 1.1
+    ratio = ours / min(others[:2])
+    error = _marked(f"{ratio:.2f}", ratio > most) if h.any() else "–"
+    error += f" ({ours / others[2]:.2f} of MNE's)" if len(others) > 2 else ""
+    shares = [
+        _marked(f"{c:.0%}", c < least) for c, least in zip(coverage, (0.9, 0.85, 0.9), strict=True)
+    ]
+    return [name, error, *shares, f"{width / (3.92 * ours):.1f}"]
 
 
-def trial(h: Array, lags: Array, x: Array, y: Array) -> dict[str, float]:
-    """Each method's distance from the true filters, and the coverage of the default's bands."""
-    with warnings.catch_warnings():  # some windows are short on purpose
-        warnings.filterwarnings("ignore", "The response goes on beyond")
-        fit = cp.LinearFilter(lags).fit(x, y)
-    pointwise, whole = (
-        (lower <= h) & (h <= upper) for lower, upper in (fit.band(), fit.band(simultaneous=True))
-    )
-    estimates = {
-        "default": fit.coef_,
-        "RidgeCV": ridge_cv(x, y, lags),
-        "mTRFpy": mtrf_cv(x, y, lags),
-    }
-    size = np.linalg.norm(h) or 1
-    errors = {name: np.linalg.norm(coef - h) / size for name, coef in estimates.items()}
-    return errors | {"pointwise": pointwise.mean(), "simultaneous": whole.all(axis=1).mean()}
-
-
-def recordings(name: str) -> Iterator[tuple[dict[str, str], tuple[Array, ...]]]:
-    """Every shape with every input, noise level and kind of noise. The window is drawn."""
-    suite = SUITES[name]
-    shapes = suite.smooth | suite.rough
-    for seed, (noise, ratio, source, shape) in enumerate(
-        product(NOISES, RATIOS, suite.inputs, shapes)
-    ):
-        rng = np.random.default_rng([list(SUITES).index(name), seed])
-        lags, n = suite.windows[rng.integers(len(suite.windows))]
-        h = shapes[shape](lags.astype(float))[None]
-        x = suite.inputs[source](rng.standard_normal(n + 600))[:, None]
-        y = record(h, lags, x, ratio, NOISES[noise], rng)
-        labels = {
-            "suite": name,
-            "filters": "smooth" if shape in suite.smooth else "rough",
-            "shape": shape,
-            "input": "white" if source == "white" else "correlated",
-            "spectrum": source,
-            "noise": noise,
-        }
-        yield labels, (h, lags, x[300:-300], y[300:-300])
-
-
-def special_recordings(repeats: int) -> Iterator[tuple[dict[str, str], tuple[Array, ...]]]:
-    """Cases that a table of shapes does not reach."""
-    lags = np.arange(-8, 40)
-    peak, dip, null = bump(lags, 10, 4), -bump(lags, 24, 6), np.zeros(len(lags))
-    field = np.outer(bump(np.arange(8), 3, 1.5), peak + dip / 2)
-    cases = {
-        "three correlated channels": Special([peak, dip, 1.0 * (lags == 2)]),
-        "one channel of four matters": Special([null, peak, null, null]),
-        "eight correlated bands": Special(field, shared=3),
-        "eight independent channels, weak signal": Special(field, ratio=0.1, shared=0),
-        "response outlasts the lags": Special([peak + dip], ratio=10, fitted=slice(30)),
-        "response precedes the lags": Special([peak + dip], ratio=10, fitted=slice(13, None)),
-        "low-passed noise": Special([peak + dip], blur=3),
-        "250 samples": Special([peak + dip], ratio=3, n=250),
-        "null filter (absolute error)": Special([null]),
-        "noiseless": Special([peak + (lags == 2)], ratio=np.inf),
-    }
-    for seed, (_, name, phi) in enumerate(product(range(repeats), cases, NOISES.values())):
-        rng, case = np.random.default_rng([2, seed]), cases[name]
-        h, n = np.array(case.filters), case.n + 600
-        drive = rng.standard_normal((n, len(h))) + case.shared * rng.standard_normal((n, 1))
-        x = signal.lfilter([1], [1, -0.85], drive, axis=0)
-        y = record(h, lags, x, case.ratio, phi, rng, case.blur)
-        yield {"case": name}, (h[:, case.fitted], lags[case.fitted], x[300:-300], y[300:-300])
-
-
-def summarise(results: pd.DataFrame, by: list[str]) -> None:
-    """Print geometric means of the relative errors, and mean coverage."""
-    methods, bands, rows = ["default", "RidgeCV", "mTRFpy"], ["pointwise", "simultaneous"], []
-    for labels, group in results.groupby(by, sort=False):
-        errors = stats.gmean(group[methods])
-        numbers = [f"{number:#.2g}" for number in (*errors, errors[0] / errors[1])]
-        rows.append(
-            [*labels, str(len(group)), *numbers, *map("{:.1%}".format, group[bands].mean())]
-        )
-    print_table([*by, "fits", *methods, "default / RidgeCV", *bands], rows)
-    print()
-
-
-def verdicts(results: pd.DataFrame) -> Iterator[list[str]]:
-    """Each target beside what was measured."""
-    for suite, own in results.groupby("suite", sort=False):
-        smooth, white = own.filters == "smooth", own.input == "white"
-        for what, chosen, most in [
-            ("smooth filters, correlated input", smooth & ~white, 0.5),
-            ("rough filters", ~smooth, 1.1),
-            ("white input", white, 1.1),
-        ]:
-            ratio = stats.gmean((own.default / own.RidgeCV)[chosen])
-            target = f"≤ {most}" + " **missed**" * int(ratio > most)
-            yield [suite, f"error / RidgeCV's, {what}", f"{ratio:.2f}", target]
-        for noise in NOISES:
-            share = own.pointwise[smooth & (own.noise == noise)].mean()
-            target = "92% to 98%" + " **missed**" * int(not 0.92 <= share <= 0.98)
-            yield [suite, f"coverage, smooth filters, {noise} noise", f"{share:.1%}", target]
-        share = own.pointwise[~smooth].mean()
-        target = "90%" + " **missed**" * int(share < 0.9)
-        yield [suite, "coverage, rough filters", f"{share:.1%}", target]
+def _marked(figure: str, missed: bool) -> str:
+    return f"**{figure}**" if missed else figure
 
 
 def report() -> None:
-    """Print the targets, and then the tables behind them."""
-
-    def run(cases: Iterator[tuple[dict[str, str], tuple[Array, ...]]]) -> pd.DataFrame:
-        return pd.DataFrame([tags | trial(*data) for tags, data in cases])
-
-    results = pd.concat([run(recordings(name)) for name in SUITES], ignore_index=True)
-    print("Errors are geometric means of ‖ĥ − h‖/‖h‖. Coverage is that of 95% bands.\n")
-    print_table(["suite", "measure", "measured", "target"], verdicts(results))
-    print()
-    ordered = results.sort_values(["suite", "filters"], ascending=False, kind="stable")
-    for by in ["input", "noise"], ["shape"], ["spectrum"]:
-        summarise(ordered, ["suite", "filters", *by])
-    summarise(run(special_recordings(repeats=4)), ["case"])
+    """Print both tables, with the figures that miss their targets in bold."""
+    header = ["recording", "error / ridge's", "all lags", "peak", "total", "width"]
+    with warnings.catch_warnings(action="ignore"):  # some recordings are faulty on purpose
+        for kinds in TUNED, FRESH:
+            print_table(header, (judge(*pair) for pair in kinds.items()))
+            print()

@@ -8,7 +8,7 @@ import numpy as np
 
 from companion._design import Design
 from companion._solvers.spectrum import Spectrum
-from companion._types import Array
+from companion._types import EPS, Array
 from companion.bayes.evidence import NOISE_FLOOR, best_ridge, log_evidence
 
 
@@ -20,7 +20,7 @@ def gcv(design: Design, spectrum: Spectrum, rss: Array, penalties: Array, n: int
 
 def gcv_ratio(shares: Array, signal: Array, rss: Array | float, spare: float) -> Array:
     """``RSS/(n − df)²``, when ridge removes these shares of each direction's squared coordinate."""
-    left = np.maximum(spare + shares.sum(axis=1, keepdims=True), 1e-3)
+    left = np.maximum(spare + shares.sum(axis=1, keepdims=True), EPS**2)
     return (shares**2 @ signal + rss) / left**2
 
 

@@ -144,14 +144,15 @@ class Pilot:
     def _tuned(self, design: Design) -> list[_Fit]:
         """Lighten the penalty tenfold for as long as that could still raise the evidence.
 
-        The fit that is kept is one step lighter than the best, since signal that is left in the
-        residuals would pass for noise. Its ``peak`` is the evidence of the best.
+        It starts where the signal is a tenth of the noise. The fit that is kept is one step lighter
+        than the best, since signal that is left in the residuals would pass for noise. Its ``peak``
+        is the evidence of the best.
         """
         df, windows = design.n - design.intercept, np.append(self.later, self.earlier)
         least = np.array([fit.loss for fit in self._fits(design, NOISE_FLOOR)])
         kept: dict[int, _Fit] = {}
         best, rose = np.full(design.k, -np.inf), np.ones(design.k, dtype=bool)
-        penalty, rising = 100 * design.p / design.rows, np.arange(design.k)
+        penalty, rising = 10 * design.p / design.rows, np.arange(design.k)
         while rising.size and penalty > NOISE_FLOOR:
             hopeful = []
             for j, fit in zip(rising.tolist(), self._fits(design, penalty, rising), strict=True):
