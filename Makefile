@@ -3,12 +3,15 @@ PYTHON ?= python3
 UV ?= .uv/bin/uv
 RUN := $(UV) run --locked
 
-.PHONY: book preview test lint bench check-package check-binder clean
+.PHONY: book pdf preview test lint bench check-package check-binder clean
 .DELETE_ON_ERROR:
 
 book: | $(UV)  # run every chapter, and write the site to _build/html
 	rm -rf _build
 	$(RUN) jupyter-book build . -W --keep-going
+
+pdf: book  # set the site as a PDF in _build/pdf, check it, and link it; `-o book` skips the build
+	PYTHONPATH=book/_ext $(RUN) python -m book_pdf _build/html _build/pdf
 
 preview: | $(UV)  # run one page alone, as in `make preview PAGE=07`, into _build/preview
 	BOOK_PREVIEW=$(PAGE) $(RUN) jupyter-book build . -q --path-output _build/preview

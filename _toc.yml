@@ -42,3 +42,4 @@ parts:
       - file: book/accuracy-and-speed
       - file: book/data
       - file: book/bibliography
+      - file: book/concepts

@@ -28,6 +28,12 @@ jobs:
           python-version: ${{ matrix.python }}
       - name: Lint, build the book, test, and check the package and Binder
         run: .ci/run
+      - name: Set the PDF edition, and add it to the site
+        if: matrix.python == '3.11'
+        run: |
+          sudo apt-get update -qq
+          xargs -a book/_ext/book_pdf/apt.txt sudo apt-get install -qq -y --no-install-recommends
+          make -o book pdf
       - uses: actions/upload-pages-artifact@v5
         if: matrix.python == '3.11'
         with:

@@ -164,3 +164,11 @@ def test_the_first_page_shows_its_figure_and_the_ways_in_without_scrolling(visit
     for part in [page.locator(".interactive-figure"), *ways]:
         expect(part).to_be_in_viewport(ratio=1)
     assert page.locator("link[rel=icon]").get_attribute("href").endswith("icon.svg")
+
+
+@pytest.mark.parametrize("term", ["variance inflation factor", "Cauchy–Schwarz inequality"])
+def test_the_index_leads_to_where_a_term_is_defined(site, term):
+    entries = parsed(site / "book/concepts.html").select(".concepts li")
+    (entry,) = (entry for entry in entries if entry.text.startswith(f"{term}, Chapter"))
+    page, _, anchor = entry.a["href"].partition("#")
+    assert term in " ".join(parsed(site / "book" / page).find(id=anchor).text.split())

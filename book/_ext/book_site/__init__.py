@@ -3,7 +3,7 @@
 from sphinx.application import Sphinx
 from sphinx.util.typing import ExtensionMetadata
 
-from . import cells, execution, formulas, freshness, labels, repository, scripts, search
+from . import cells, concepts, execution, formulas, freshness, labels, repository, scripts, search
 
 
 def setup(app: Sphinx) -> ExtensionMetadata:
@@ -17,6 +17,8 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.connect("doctree-read", cells.name_folds)
     app.connect("doctree-read", labels.register)
     app.connect("doctree-read", labels.cite)
+    app.connect("doctree-read", concepts.collect)
+    app.connect("doctree-resolved", concepts.write)
     app.connect("doctree-resolved", formulas.wrap)
     app.connect("html-page-context", scripts.drop_thebe)
     app.connect("html-page-context", scripts.add_plotly)
