@@ -1,5 +1,6 @@
 """The chapter "Your own data", on files as readers have them."""
 
+import re
 import sys
 from pathlib import Path
 
@@ -9,8 +10,8 @@ import pandas as pd
 import pytest
 from notebooks import cells, role
 
+import companion as cp
 from companion.book.files import read_file, select
-from companion.book.grid import on_grid
 
 CHAPTER = next(Path(__file__).parents[1].glob("book/*-your-own-data.ipynb"))
 CLEAN = pd.DataFrame(
@@ -84,41 +85,69 @@ def test_a_label_that_may_mean_missing_is_named(tmp_path):
 def test_a_clock_that_is_slightly_off_keeps_its_samples_and_gaps(rate):
     kept = np.delete(np.arange(60_000), [40_000, 40_001])
     frame = pd.DataFrame({"t": kept * rate / 1000, "x": kept})
-    grid = on_grid(frame, "t", 0.001, range(5))["x"].dropna()
+    grid = cp.on_grid(frame, "t", 0.001)["x"].reset_index(drop=True).dropna()
     assert np.array_equal(grid.index, kept)
     assert np.array_equal(grid, kept)
 
 
 @pytest.mark.parametrize(
     ("times", "complaint"),
-    [
-        (1.2 * np.arange(50), r"usually 1\.2"),
-        (np.r_[0:20, 20.5:50], "20.5 lies between steps"),
-        (np.r_[0:20, 19:50], "repeats at 19"),
-    ],
+    [(np.r_[0:20, 20.5:50], r"20\.5"), (np.r_[0:20, 19:50], "repeats at 19")],
 )
 def test_times_that_fit_no_grid_are_refused(times, complaint):
     with pytest.raises(ValueError, match=complaint):
-        on_grid(pd.DataFrame({"t": times}), "t", 1, range(5))
+        cp.on_grid(pd.DataFrame({"t": times, "x": 1.0}), "t")
 
 
-def test_the_table_half_runs_on_an_uploaded_file_with_two_groups(tmp_path, monkeypatch, rng):
-    """The reader changes one cell, and has no nitime."""
-    table = pd.DataFrame(rng.normal(size=(80, 2)), columns=["a", "b"])
-    table = table.assign(drug=["None", "some"] * 40, site=["north"] * 40 + ["south"] * 40)
-    table["y"] = table["a"] + 2 * table["drug"].eq("some") + 0.1 * rng.normal(size=80)
-    table.to_excel(tmp_path / "mine.xlsx", index=False)
+@pytest.fixture
+def run_half(tmp_path, monkeypatch):
+    """Run one half of the chapter as a reader would, who changes one cell and has no nitime."""
     monkeypatch.chdir(tmp_path)
     monkeypatch.setitem(sys.modules, "nitime", None)
     monkeypatch.setattr(plt, "show", lambda: None)
+
+    def run(heading, mine):
+        names, section = {}, None
+        for cell in cells(CHAPTER):
+            if cell.cell_type == "markdown":
+                section = [section, *re.findall("^## (.+)", cell.source, re.MULTILINE)][-1]
+            elif role(cell) == "visible" and (section == heading or not names):
+                exec(mine if "# or your own" in cell.source else cell.source, names)
+        plt.close("all")
+        return names
+
+    return run
+
+
+def test_the_table_half_runs_on_an_uploaded_file_with_two_groups(run_half, rng):
+    table = pd.DataFrame(rng.normal(size=(80, 2)), columns=["a", "b"])
+    table = table.assign(drug=["None", "some"] * 40, site=["north"] * 40 + ["south"] * 40)
+    table["y"] = table["a"] + 2 * table["drug"].eq("some") + 0.1 * rng.normal(size=80)
+    table.to_excel("mine.xlsx", index=False)
     mine = """table = read_file("mine.xlsx")
 target, predictors, factors, group = "y", ["a", "b", "drug"], [], "site"
+sets, changes = {}, []
 """
-    names = {}
-    for cell in cells(CHAPTER):
-        if cell.source.startswith("## A recording"):
-            break
-        if cell.cell_type == "code" and role(cell) != "check":
-            exec(mine if cell.source.startswith("table = ") else cell.source, names)
+    names = run_half("A table", mine)
     assert names["report"].n_rows == 80
     assert names["compare"](names["X"], names["y"], names["groups"]).min() > 0.95
+
+
+def test_the_recording_half_runs_on_shuffled_trials_with_dates_gaps_and_a_control(run_half, rng):
+    hours = pd.date_range("2024-02-01", periods=400, freq="h")
+    parts = []
+    for level, run in enumerate("abc"):
+        part = pd.DataFrame(rng.normal(size=(400, 3)), columns=["u", "v", "heat"])
+        part["u"] += part["heat"] + level
+        part["y"] = part["u"].shift(1) + 0.5 * part["u"].shift(2) + 3 * part["heat"] + 5 * level
+        part["y"] += np.arange(400) / 100 + 0.1 * rng.normal(size=400)
+        parts.append(part.assign(when=hours, run=run).drop(index=range(100, 110)))
+    pd.concat(parts).sample(frac=1, random_state=0).to_csv("mine.csv", index=False)
+    mine = """recording = read_file("mine.csv")
+time, trial, inputs, output = "when", "run", ["u", "v"], "y"
+controls, lags = ["heat"], range(-2, 6)
+"""
+    names = run_half("A recording", mine)
+    assert np.allclose(names["fit"].coef_, [[0, 0, 0, 1, 0.5, 0, 0, 0], [0] * 8], atol=0.02)
+    assert np.allclose(names["fit"].control_coef_, [3, 0.01], rtol=0.02)
+    assert np.allclose(names["totals"]["total"], [1.5, 0], atol=0.04)
