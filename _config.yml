@@ -47,6 +47,7 @@ sphinx:
     copybutton_prompt_text: '>>> |\.\.\. '  # copy an example's code, and not its prompts or output
     copybutton_prompt_is_regexp: true
     html_context: {default_mode: auto}
+    html_scaled_image_link: false  # book.js enlarges a figure
     html_show_copyright: false
     html_theme_options:
       navbar_persistent: []  # otherwise the menu button is dead and there are two search boxes

@@ -12,6 +12,7 @@ import companion as cp
 from companion.book import STRICT
 
 os.environ[STRICT] = "1"  # a chapter fails where it differs from its text
+os.environ["TQDM_DISABLE"] = "1"  # in the chapters' kernels: tqdm has been imported here already
 plt.switch_backend("agg")
 settings.register_profile("seeded", derandomize=True, max_examples=30, deadline=None, database=None)
 settings.load_profile("seeded")

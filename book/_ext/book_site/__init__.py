@@ -13,6 +13,7 @@ def setup(app: Sphinx) -> ExtensionMetadata:
     app.connect("builder-inited", freshness.start)
     app.connect("env-get-outdated", execution.pages_to_run)
     app.connect("source-read", execution.skip_the_rest)
+    app.connect("source-read", execution.draw_sharply)
     app.connect("source-read", cells.adapt)
     app.connect("doctree-read", cells.name_folds)
     app.connect("doctree-read", labels.register)
