@@ -7,8 +7,8 @@ what might have gone unseen:
     K + wwᵀ + Σ λ·B.
 
 The second part lets the fitted filter w be of any size, or belong to another input. The sum is over
-four shapes B: spikes where the filter is large, steps where it is steep, roughness anywhere, and
-a slow swell. Each λ is an upper confidence limit of that variance. At λ = 0 the log evidence has
+these shapes B: spikes where the filter is large, steps where it is steep, roughness anywhere, and
+slow swells. Each λ is an upper confidence limit of that variance. At λ = 0 the log evidence has
 the slope ``g = ½·(aᵀBa − tr(WB))`` and the information ``I = ½·tr(WBWB)``, with a and W as in
 ``search``. So λ is estimated by ``g/I``, with the standard error ``1/√I``.
 """
@@ -28,10 +28,11 @@ from companion.bayes.tuning import TunedTerm
 #: all lags together, so that a miss is a miss everywhere and in the total.
 _SPIKES, _STEPS, _ROUGHNESS, _SWELL = 2, 2, 1, 3
 #: Where the data set no limit, nothing may have more than this many times the filter's largest mean
-#: square. A spike that is blurred over several lags loses about that much of its squared height.
+#: square. A spike that is blurred over several lags loses about that much of its squared height. A
+#: step is no taller than the filter.
 _TALLEST = 8
-#: The correlation length of the swell, as a share of the window.
-_SWELL_LENGTH = 0.3
+#: The correlation lengths of the swells, as shares of the window: a lobe, and a lasting offset.
+_SWELL_LENGTHS = 0.125, 0.4
 
 
 def cautious_priors(tuned: Sequence[TunedTerm]) -> tuple[list[tuple[Indices, Product]], float]:
@@ -65,25 +66,22 @@ def unseen(fit: Fit, positions: Indices) -> Array:
     steep = np.zeros(len(K))
     if len(K) > 1:
         steep[order] = (np.gradient(mean[:, order], axis=1) ** 2).mean(axis=0)
-    swell = np.exp(
-        -abs(positions[:, None] - positions) / (_SWELL_LENGTH * (np.ptp(positions) or 1))
-    )
 
     W = fit.W_root.mT @ fit.W_root
     squares, surplus = (W * W).sum(axis=0), (fit.a**2).sum(axis=0) - fit.W.diagonal()
     detail = np.zeros(len(K))
     # The first three shapes are diagonal, which spares the products of matrices.
-    for b, errors in (large, _SPIKES), (steep, _STEPS):
+    for b, errors, tallest in (large, _SPIKES, _TALLEST), (steep, _STEPS, 1):
         size = _upper_limit(surplus @ b / 2, b @ squares @ b / 2, errors)
-        detail += b * np.minimum(size, _TALLEST * float(large.max()) / float(b.max() or 1))
+        detail += b * np.minimum(size, tallest * float(large.max()) / float(b.max() or 1))
     detail += _upper_limit(surplus.sum() / 2, squares.sum() / 2, _ROUGHNESS)
-    WB = W @ swell
-    slope = (np.vdot(fit.a @ swell, fit.a) - np.vdot(fit.W, swell)) / 2
-    return (
-        mean.T @ mean / len(mean)
-        + np.diag(detail)
-        + _upper_limit(slope, np.vdot(WB, WB.mT) / 2, _SWELL) * swell
-    )
+    missed = mean.T @ mean / len(mean) + np.diag(detail)
+    distances = (positions[:, None] - positions) / (np.ptp(positions) or 1)
+    for length in _SWELL_LENGTHS:
+        B = np.exp(-((distances / length) ** 2) / 2)
+        slope, WB = (np.vdot(fit.a @ B, fit.a) - np.vdot(fit.W, B)) / 2, W @ B
+        missed += _upper_limit(slope, np.vdot(WB, WB.mT) / 2, _SWELL) * B
+    return missed
 
 
 def _upper_limit(slope: float, information: float, errors: float) -> float:

@@ -5,7 +5,7 @@ With the prior ``N(0, σ²P⁻¹)``, the posterior mean is ``(XᵀX + P)⁻¹X�
 """
 
 from collections.abc import Iterator, Sequence
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -63,16 +63,19 @@ def penalised_root(
     xx: Array, precisions: Sequence[Array], size: float = 0, places: Sequence[Indices] | None = None
 ) -> Array:
     """The lower Cholesky factor of ``XᵀX + P``, with enough added to outweigh rounding errors."""
-    system, stop = xx.copy(), 0
-    for j, precision in enumerate(precisions):
-        start = stop if places is None else places[j][0]
-        own: Any = (slice(start, stop := start + len(precision)),) * 2
-        system[own if places is None or places[j][-1] < stop else np.ix_(places[j], places[j])] += (
-            precision
-        )
-    diagonal = np.einsum("jj->j", system)
-    diagonal += 4 * len(system) * EPS * (diagonal + size)
-    return cholesky(system)
+    jitter = 4 * len(xx) * EPS
+    while True:
+        system, stop = xx.copy(), 0
+        for j, precision in enumerate(precisions):
+            own = slice(stop, stop := stop + len(precision))
+            system[(own, own) if places is None else np.ix_(places[j], places[j])] += precision
+        diagonal = np.einsum("jj->j", system)
+        diagonal += jitter * (diagonal + size)
+        try:
+            return cholesky(system)
+        except np.linalg.LinAlgError:  # whitening can cancel many digits of a singular XᵀX
+            if (jitter := 100 * jitter) > 1:
+                raise
 
 
 def log_det(root: Array) -> float:

@@ -96,7 +96,7 @@ def maximise_evidence(family: Family, data: Likelihood, theta: Array) -> tuple[A
         )
 
     height, fit, gradient = log_density(theta)
-    for _ in range(_MOST_STEPS):
+    for _ in range(_MOST_STEPS if power else 0):
         moves, traces = gradient(fit.a, fit.W)
         slope = (moves.reshape(len(theta), -1) @ fit.a.ravel() - traces) / 2
         slope += family.precisions * (family.means - theta)

@@ -81,7 +81,7 @@ class LinearFilter(FilterIntervals, MultiOutputMixin, RegressorMixin, BaseEstima
     -----
     A response that goes on beyond the lags biases the weights within them, hugely so if the input
     is smooth. With ``SmoothRegression`` and ``noise="auto"``, an end of the window moves out by
-    half a window for as long as lags beyond it raise the evidence, and ``coef_`` is the part that
+    half a window for as long as lags beyond it improve the fit, and ``coef_`` is the part that
     was asked for. Where that part alone predicts poorly, ``fit`` warns, and ``predict`` uses
     weights on the same lags that make up for the rest. A window that starts at lag 0 or 1 moves
     into the future only if that also makes the weights smaller, since feedback from the output

@@ -12,12 +12,14 @@ factor then gives the fit and the evidence of every leading set of columns, and 
 from typing import NamedTuple
 
 import numpy as np
+from scipy import special
 
 from companion._design import Design, LaggedDesign
-from companion._linalg import cholesky, solve_lower
+from companion._linalg import solve_lower
 from companion._progress import advance
-from companion._types import EPS, Array, Indices
+from companion._types import Array, Indices
 from companion.bayes.evidence import NOISE_FLOOR, log_evidence
+from companion.bayes.posterior import penalised_root
 from companion.filters._autoregression import Autoregression, refit
 from companion.filters._whitened import Whitener, only
 from companion.filters._window import outside, starts_at_present
@@ -26,6 +28,8 @@ from companion.filters._window import outside, starts_at_present
 DECISIVE = 3.0
 #: A window that is too wide costs only time, so a much smaller gain is enough to widen it.
 HINT = 1.0
+#: The level of each of the tests at an end, which together then err about once in a hundred.
+_CHANCE = 0.002
 _MOST_ROUNDS = 50
 #: With fewer rows than this, a fit that assumes white noise can take a drift for signal, and leave
 #: no trace in its residuals. So the evidence chooses the first noise model among these AR(1) ones.
@@ -49,7 +53,7 @@ class _Fit(NamedTuple):
     evidence: Array  # of the first 0, 1, 2, … columns
     coef: Array  # of the probe's columns, with none before the window
     relieved: bool  # whether the lags before the window take weight off its first lag
-    loss: float  # of all the columns
+    loss: Array  # of the first 0, 1, 2, … columns
     peak: float = np.nan
 
 
@@ -105,7 +109,7 @@ class Pilot:
                 # The prior variance stays as it was, so the penalty falls with the noise's
                 # variance.
                 now, then = (np.var(np.convolve(e, own[j].taps)) for own in (models, old))
-                [fits[j]] = self._fits(white, fits[j].penalty * now / (then or 1))
+                [fits[j]] = self._fits(white, max(fits[j].penalty * now / (then or 1), NOISE_FLOOR))
                 advance(0)
         findings = [self._finding(model, fit) for model, fit in zip(models, fits, strict=True)]
         for target, own in enumerate(findings):
@@ -119,15 +123,21 @@ class Pilot:
         return findings
 
     def _finding(self, noise: Autoregression, fit: _Fit) -> Finding:
-        before, after = (
-            float(fit.evidence[counts].max() - fit.evidence[counts[0]])
-            for counts in (self.earlier, self.later)
-        )
-        if self.present:
-            return Finding(
-                noise, before > DECISIVE and fit.relieved, after > HINT, before > DECISIVE
-            )
-        return Finding(noise, before > HINT, after > HINT)
+        after = self._matter(fit, self.later)
+        if not self.present:
+            return Finding(noise, self._matter(fit, self.earlier), after)
+        future = bool(fit.evidence[self.earlier].max() > fit.evidence[self.causal] + DECISIVE)
+        return Finding(noise, future and fit.relieved, after, future)
+
+    def _matter(self, fit: _Fit, counts: Indices) -> bool:
+        """Whether the lags beyond an end raise the evidence, or lower the loss beyond chance.
+
+        The evidence expects them to be as large as the others, so alone it would miss a faint tail.
+        """
+        first, others = counts[0], counts[1:]
+        drop = self.probe.n * np.log(fit.loss[first] / fit.loss[others])
+        significant = drop > special.chdtri(others - first, _CHANCE)
+        return bool((significant | (fit.evidence[others] > fit.evidence[first] + HINT)).any())
 
     def _likeliest_drifts(self, or_white: bool) -> tuple[list[Autoregression], list[_Fit]]:
         whitener, targets = Whitener(self.probe, 1), np.arange(self.probe.k)
@@ -149,7 +159,7 @@ class Pilot:
         is the evidence of the best.
         """
         df, windows = design.n - design.intercept, np.append(self.later, self.earlier)
-        least = np.array([fit.loss for fit in self._fits(design, NOISE_FLOOR)])
+        least = np.array([fit.loss[-1] for fit in self._fits(design, NOISE_FLOOR)])
         kept: dict[int, _Fit] = {}
         best, rose = np.full(design.k, -np.inf), np.ones(design.k, dtype=bool)
         penalty, rising = 10 * design.p / design.rows, np.arange(design.k)
@@ -160,7 +170,7 @@ class Pilot:
                 if rose[j] or height > best[j]:
                     kept[j] = fit
                 rose[j], best[j] = height > best[j], max(height, best[j])
-                most = height + df / 2 * np.log(fit.loss / least[j])  # were least squares free
+                most = height + df / 2 * np.log(fit.loss[-1] / least[j])  # were least squares free
                 hopeful.append(rose[j] or (most > best[j] and df > design.p))
             penalty, rising = penalty / 10, rising[hopeful]
             advance(0)
@@ -173,8 +183,8 @@ class Pilot:
         system *= scale
         system *= scale[:, None]
         diagonal = np.einsum("jj->j", system)
-        diagonal += np.where(self.free, 0, penalty) + 4 * len(order) * EPS * (1 + diagonal)
-        root = cholesky(system)
+        diagonal += np.where(self.free, 0, penalty)
+        root = penalised_root(system, [], size=1)
         pivots = root.diagonal() ** 2 / np.where(self.free, 1, penalty)
         log_det, fits = np.cumsum(np.append(0, np.log(pivots))), []
         for j in range(design.k) if targets is None else targets:
@@ -188,5 +198,5 @@ class Pilot:
             coef[order] = scale * own
             size = [np.linalg.norm(w[at]) for at in (self.first, ~self.free) for w in (every, own)]
             relieved = bool(2 * size[0] < size[1] and size[2] < size[3])
-            fits.append(_Fit(penalty, log_evidence(log_det, loss, df), coef, relieved, loss[-1]))
+            fits.append(_Fit(penalty, log_evidence(log_det, loss, df), coef, relieved, loss))
         return fits

@@ -73,6 +73,8 @@ def sandwich(
         X = X * u[:, None]
         meat += X.T @ X
         rss, driving = rss + float(errors @ errors), driving + float(u @ u)
+    if not driving:  # the fit is exact
+        return estimate
     xx = design.moments.xx
     covariance += bread @ (sigma**2 * (meat * design.rows / rss - xx)) @ bread
     np.fill_diagonal(

@@ -1,9 +1,10 @@
 """Whether the response passes an end of the window, and the wider window to fit if it does.
 
 What lies outside the lags is not noise, since it is correlated with what lies inside. One rule
-decides: add a few lags beyond an end, and if that raises the evidence, move the end out by half a
-window and ask again. Lags that reach into the future must also make the weights smaller. A real
-response there relieves the other lags, whereas feedback from the output only adds weight.
+decides: add a few lags beyond an end, and if they improve the fit by more than chance, move the end
+out by half a window and ask again. Lags that reach into the future must also make the weights
+smaller. A real response there relieves the other lags, whereas feedback from the output only adds
+weight.
 """
 
 import numpy as np

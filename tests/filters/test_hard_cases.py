@@ -110,3 +110,15 @@ def test_least_squares_keeps_its_weights_and_covers_under_serial_noise(phi):
         np.mean([abs(f.total().estimate - h.sum()) < 2 * f.total().stderr for f, h in results])
         > 0.9
     )
+
+
+def test_the_undershoot_of_real_brain_responses_survives_a_short_window():
+    events, bold = cp.datasets.load_fmri()
+    undershoot = np.tile(np.isin(range(15), range(7, 13)) / 36, (6, 1))
+    with warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "The response goes on")
+        ours, plain = (
+            cp.LinearFilter(range(15), estimator).fit(events, bold).contrast(undershoot)
+            for estimator in (None, cp.OLS())
+        )
+    assert ours.lower < plain.estimate < ours.upper < -0.1
