@@ -18,7 +18,7 @@ from companion._validation import check_number, check_same_columns
 from companion.filters import _held_out
 from companion.filters._checks import read_noise
 from companion.filters._convolve import predictions
-from companion.filters._intervals import FilterIntervals
+from companion.filters._drawing import FilterPlots
 from companion.filters._lags import reach_of
 from companion.filters._layout import all_lags, lagged_designs, read_layout
 from companion.filters._report import report
@@ -26,7 +26,7 @@ from companion.filters._series import Series, read_pair, read_series
 from companion.regularization._smooth import SmoothRegression
 
 
-class LinearFilter(FilterIntervals, MultiOutputMixin, RegressorMixin, BaseEstimator):
+class LinearFilter(FilterPlots, MultiOutputMixin, RegressorMixin, BaseEstimator):
     """Fit ``y[t] = b + Σₖ h[k]·x[t − k] + ε[t]``, with any of this library's estimators.
 
     Only complete windows are used: none is padded, and none spans two trials or a NaN. A NaN
@@ -54,6 +54,7 @@ class LinearFilter(FilterIntervals, MultiOutputMixin, RegressorMixin, BaseEstima
     sets : dict of lists of columns of x, optional
         Inputs of one kind and in the same units, listed in order, such as the bands of a
         spectrogram. The default prior is then smooth across them, as far as the evidence supports.
+        Inputs that have no natural order do better in no set.
     baseline : "shared" or "trial"
         Whether there is one intercept, or one for each trial.
 

@@ -1,10 +1,10 @@
-"""Bands, totals and contrasts of a fitted filter, and its plots.
+"""Bands, totals and contrasts of a fitted filter.
 
 Each is a combination of the weights, so each comes from the target's ``Estimate``.
 """
 
 from collections.abc import Hashable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,12 +14,8 @@ from companion._design.lagged import Lagged
 from companion._estimator import LinearModel
 from companion._types import Array, Indices
 from companion.bayes.estimate import PosteriorEstimate, frequencies, tapered_waves
-from companion.filters._layout import find
 from companion.filters._report import Report
 from companion.inference import Estimate, Interval, combination
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 
 class FilterIntervals:
@@ -72,7 +68,8 @@ class FilterIntervals:
         """The sum of each filter over its lags: the lasting effect of a lasting unit of input.
 
         Each of ``estimate``, ``stderr``, ``lower`` and ``upper`` is shaped like ``coef_`` without
-        its last axis. A total is often well determined where single weights are not.
+        its last axis. A total is often well determined where single weights are not. The default
+        shrinks a faint tail, so its interval need not be centred on its estimate.
 
         Examples
         --------
@@ -116,101 +113,6 @@ class FilterIntervals:
                 waves = tapered_waves(self.lags_[lags[own]], grid)
                 shares.append(estimate.data_share(outcome.shown[own], waves))
         return grid * (self.fs or 1), np.reshape(shares, (*self.coef_.shape[:-1], -1))
-
-    def plot(
-        self,
-        level: float | None = 0.95,
-        simultaneous: bool = False,
-        *,
-        inputs: Any = None,
-        outputs: Any = None,
-        cumulative: bool = False,
-        ax: "Axes | None" = None,
-    ) -> "Axes":
-        """Draw the filters, with their bands if they have any and ``level`` is not None.
-
-        ``inputs`` and ``outputs`` choose what to draw, by name; ``inputs`` may name a set. A set is
-        an image with its first input at the bottom, and so is any choice of more than six filters.
-        An image is paler where the band includes zero. If there are more filters than one image
-        can label, only the output that responds most is drawn, and the title names it.
-        ``cumulative`` draws running sums, with pointwise bands.
-        """
-        from companion.plots._filters import filters
-
-        check_is_fitted(self)
-        if cumulative and simultaneous:
-            raise ValueError("The band of a running sum is pointwise. Drop simultaneous.")
-        curves, band, order = self.coef_, None, np.argsort(self.lags_)
-        if cumulative:
-            curves = np.cumsum(curves[..., order], axis=-1)[..., np.argsort(order)]
-        if level is not None and self._fit.outcomes[0].estimate is not None:
-            sums = self.cumulative(level) if cumulative else None
-            band = (sums.lower, sums.upper) if sums else self.band(level, simultaneous)
-        rows, names, title, is_set = self._chosen(inputs, outputs)
-        curves, *limits = (a.reshape(-1, len(order))[rows] for a in (curves, *(band or ())))
-        band, label = (
-            (limits[0], limits[1]) if limits else None,
-            "cumulative effect" if cumulative else "weight",
-        )
-        ax = filters(
-            self.lags_,
-            curves,
-            band,
-            fs=self.fs,
-            names=names,
-            label=label,
-            image=is_set or None,
-            ax=ax,
-        )
-        return _titled(ax, title)
-
-    def plot_frequencies(
-        self, *, inputs: Any = None, outputs: Any = None, ax: "Axes | None" = None
-    ) -> "Axes":
-        """Draw ``data_share``: which frequencies the data determine, and which the prior does."""
-        from companion.plots._filters import data_share
-
-        shares, (rows, names, title, _) = self.data_share()[1], self._chosen(inputs, outputs)
-        shares = shares.reshape(-1, shares.shape[-1])[rows]
-        return _titled(
-            data_share(frequencies(self.lags_), shares, fs=self.fs, names=names, ax=ax), title
-        )
-
-    def _chosen(self, inputs: Any, outputs: Any) -> tuple[Indices, list[str], str, bool]:
-        """The filters to draw, a name for each, a title, and whether they are one output's set."""
-        terms = {own.name: own.channels for own in self._layout if not own.control}
-        labels = list(terms) if inputs is None else [inputs] if np.ndim(inputs) == 0 else inputs
-        found = [
-            terms[own] if own in terms else find([own], self._inputs, "inputs") for own in labels
-        ]
-        channels = np.concatenate(found)
-        if not np.isin(channels, self._lagged).all():
-            raise ValueError("inputs names a control, which has no filter. See control_coef_.")
-        places, title = np.searchsorted(self._lagged, channels), ""
-        targets = np.arange(len(self._outputs))
-        if outputs is not None:
-            targets = find(outputs, self._outputs, "outputs", "y")
-        elif len(channels) > 1 < len(targets) and len(channels) * len(targets) > _MOST_ROWS:
-            targets = self._clearest(places)
-            title = _label("output", self._outputs, int(targets[0]))
-            title += f", the clearest of {len(self._outputs)}"
-        sources = [_label("input", self._inputs, c) for c in channels]
-        sinks = [_label("output", self._outputs, j) for j in targets.tolist()]
-        names = [f"{a} → {b}" for b in sinks for a in sources]
-        names = names if min(len(sources), len(sinks)) > 1 else max(sources, sinks, key=len)
-        rows = (targets[:, None] * len(self._lagged) + places).ravel()
-        return rows, names, title, len(targets) == 1 and any(len(own) > 1 for own in found)
-
-    def _clearest(self, places: Indices) -> Indices:
-        """The output whose filters from these inputs are largest beside their uncertainty."""
-        size = self.coef_
-        if self._fit.outcomes[0].estimate is not None:
-            margin = np.ptp(self.band(), axis=0)
-            size = np.divide(size, margin, out=np.zeros_like(size), where=margin > 0)
-        power = (size.reshape(len(self._outputs), len(self._lagged), -1)[:, places] ** 2).sum(
-            axis=(1, 2)
-        )
-        return power.argmax(keepdims=True)
 
     def _arranged(self, values: Array) -> Array:
         """Values (targets, columns) as filters, with zeros outside each input's own lags."""
@@ -257,17 +159,3 @@ class FilterIntervals:
             fields.append([own.estimate, own.stderr, own.lower, own.upper])
         shape = self.coef_.shape[: -len(self._shape)] + shape
         return Interval(*(field.reshape(shape)[()] for field in np.swapaxes(fields, 0, 1)))
-
-
-#: The most rows of an image that can each be told apart.
-_MOST_ROWS = 32
-
-
-def _label(side: str, names: Sequence[Hashable], place: int) -> str:
-    return f"{side} {place}" if isinstance(names, range) else str(names[place])
-
-
-def _titled(ax: "Axes", title: str) -> "Axes":
-    if title:
-        ax.set_title(title, parse_math=False)
-    return ax

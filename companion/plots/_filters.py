@@ -47,8 +47,9 @@ def filters(
     if fs:  # fractions of a second make long labels
         ax.xaxis.set_major_locator(MaxNLocator(4, steps=[1, 2, 5, 10]))
     if len(rows) > _MOST_CURVES if image is None else image:
-        reach = abs(rows).max() or 1.0
+        reach = np.nanmax(abs(rows)) or 1.0
         opacity = np.where((limits[0] > 0) | (limits[1] < 0), 1, 0.35) if limits else None
+        label += "\n(pale: the band includes zero)" * bool(limits)
         _image(ax, times, rows, names, label, "RdBu_r", (-reach, reach), opacity)
         return ax
     for i, color in enumerate(_curves(ax, times, rows, names)):

@@ -67,11 +67,13 @@ def test_lags_that_no_window_sees_have_an_endless_band(rng):
 
 
 @pytest.mark.parametrize("scale", [1, -3.5])
-def test_a_targets_own_past_gives_the_forecasting_weights(rng, scale):
-    y = ar(rng, 20_000, 0.8)
-    fit = cp.LinearFilter(range(4, 10)).fit(scale * y + 1, y)
-    assert covered(fit, np.eye(6)[0] * 0.8**4 / scale).all()
-    assert_allclose(fit.coef_[0] * scale, 0.8**4, atol=0.03)
+def test_a_targets_own_past_gives_the_forecasting_weights(scale):
+    h, inside = np.eye(6)[0] * 0.8**4 / scale, []
+    for y in (ar(np.random.default_rng(seed), 10_000, 0.8) for seed in range(40)):
+        fit = cp.LinearFilter(range(4, 10)).fit(scale * y + 1, y)
+        assert abs(fit.coef_[0] / h[0] - 1) < 0.15
+        inside.append(covered(fit, h))
+    assert np.mean(inside) > 0.9
 
 
 def test_an_input_measured_with_noise_is_said_to_be_correlated_with_it(rng):

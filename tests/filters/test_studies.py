@@ -214,3 +214,12 @@ def test_a_progress_bar_appears_only_on_a_slow_fit(rng, capsys, monkeypatch):
     monkeypatch.setattr("companion._progress._PATIENCE", 0)
     cp.LinearFilter(range(5)).fit(*data)
     assert "Fitting" in capsys.readouterr().err
+
+
+def test_a_set_is_drawn_on_its_own_scale_and_a_curve_only_over_its_own_lags(rng):
+    x, lags = rng.standard_normal((500, 3)), {"pair": range(6), 2: range(3)}
+    fit = cp.LinearFilter(lags, cp.OLS(), sets={"pair": [0, 1]}).fit(x, x @ [1, 1, 50] + x[::-1, 0])
+    ax = fit.plot()
+    assert ax.get_title() == "pair, without the other inputs"
+    assert ax.collections[0].get_clim()[1] < 2
+    assert list(np.isnan(fit.plot(inputs=2).lines[0].get_ydata())) == [False] * 3 + [True] * 3
