@@ -24,6 +24,7 @@ parts:
       - file: book/10-other-remedies
       - file: book/11-smooth-priors
       - file: book/12-honest-intervals
+      - file: book/13-several-inputs
   - caption: IV. Interpretation
     numbered: 1
     chapters:
