@@ -64,7 +64,7 @@ class Constructions:
         )
         return "product", join(
             f"This comes from the interaction {self._quoted(made)} and not from the data, so keep "
-            "every term. The weight of each of its parts is an effect where the others are zero, "
+            "every term. The weight of each of its parts is a slope where the others are zero, "
             "or at their first level.",
             cure if numbers else "",
         )
@@ -141,13 +141,15 @@ class Constructions:
             {j for pair in made.values() for j in pair},
             main_columns(self.analysis, equation),
         )
-        if not (main & set(made) and main <= {*made, *parts} and parts - set(made)):
+        raised = _recipes.powers(self.analysis.problem.sample, np.array([*parts | main]))
+        related = {*made, *parts, *(power for power in raised if raised[power] in parts)}
+        if not (main & set(made) and main <= related and parts - set(made)):
             return None
         if len(made) == 1:
             first, second = (self._quoted([j]) for j in sorted(parts))
             return "product", (
                 f"{self._quoted(made)} is the product of {first} and {second}. Centre them before "
-                "multiplying: the fit stays the same, and each one's weight becomes its effect at "
+                "multiplying: the fit stays the same, and each one's weight becomes its slope at "
                 "the other's mean."
             )
         return "product", (

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 import pandas as pd
 
-from companion._types import Indices
+from companion._types import EPS, Indices
 from companion._validation import listed
 from companion.diagnosis._analysis import Analysis
 from companion.diagnosis._consequences import Consequences
@@ -145,7 +145,20 @@ def _constants(analysis: Analysis) -> Iterator[Dependency]:
         remedy = "It never varies, and the model already has an intercept. Drop it."
         if layout.sizes[layout.owner[column]] > 1:
             remedy = "No row has this combination, so it has no weight. Merge it with another."
+        elif _rounded_away(analysis, column):
+            remedy = (
+                "It varies by no more than the rounding of its dtype, so it counts as constant. If "
+                "the differences are real, convert it to float64."
+            )
         yield Dependency((layout.name(column),), True, f"{name} = {value}", 1.0, "constant", remedy)
+
+
+def _rounded_away(analysis: Analysis, column: int) -> bool:
+    """Whether a column that counts as constant has low precision, and differing values."""
+    X, weights = analysis.problem.model.table.X, analysis.problem.model.table.sample_weight
+    if column >= len(X.eps) or X.eps[column] == EPS:
+        return False
+    return bool(np.ptp(X.values[slice(None) if weights is None else weights > 0, column]))
 
 
 def _these(analysis: Analysis, columns: Indices) -> str:

@@ -108,8 +108,19 @@ def _is_binary(y: np.ndarray) -> bool:
     return bool(y.min() == 0 and y.max() == 1 and ((y == 0) | (y == 1)).all())
 
 
-def notes(analysis: Analysis, rows: pd.DataFrame, dependencies: list[Dependency]) -> Iterator[str]:
-    """Inflation that no equation accounts for, and how the columns were read."""
+def notes(
+    analysis: Analysis,
+    rows: pd.DataFrame,
+    dependencies: list[Dependency],
+    centred: dict[int, float],
+) -> Iterator[str]:
+    """Inflation that no equation accounts for, and how the columns were read.
+
+    ``centred`` has the VIFs, once centred, of the products that centring would leave uninflated.
+    """
+    if centred:
+        each = ", ".join(f"{listed([rows.index[j]])} ({number(centred[j])})" for j in centred)
+        yield f"A product is judged by its VIF once centred, as its interval is the same: {each}."
     n, rank, estimate = (
         analysis.design.n,
         len(analysis.basis.independent),

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from companion._validation import listed
-from companion.diagnosis._consequences import ASK_FOR_Y
+from companion.diagnosis._consequences import ASK_FOR_Y, YOUR_QUESTION
 from companion.diagnosis._dependencies import Dependency, repeated
 from companion.diagnosis._problem import Layout
 from companion.diagnosis._verdicts import VERDICTS
@@ -22,7 +22,7 @@ _MEANINGS = {
     "inflated": "Inflated, with a VIF of 10 or more",
     "inflated but precise": "Inflated, but still estimated precisely",
 }
-_AS_A_WHOLE = "Clear in a joint test, though some of the single weights are imprecise"
+_AS_A_WHOLE = "Inflated, but clear in a joint test; see .weights for the single weights"
 _SMALL = "Inflated and possibly zero, but known to be small beside the noise"
 
 
@@ -95,7 +95,7 @@ def _summary(table: pd.DataFrame) -> list[tuple[str, str]]:
     if "p" in table:
         clear, several = table["p"].to_numpy() < 1 - LEVEL, table["df"].to_numpy() > 1
         meanings[(verdicts == "inflated but precise") & ~clear] = _SMALL
-        meanings[(verdicts == "imprecise") & several & clear] = _AS_A_WHOLE
+        meanings[(verdicts == "inflated but precise") & several & clear] = _AS_A_WHOLE
     if troubles := [
         (verdicts[own][0], f"{meaning}: {listed(list(table.index[own]), most=8)}.")
         for meaning in [*_MEANINGS.values(), _AS_A_WHOLE, _SMALL]
@@ -113,8 +113,10 @@ def _findings(dependencies: list[Dependency]) -> Iterator[Finding]:
     """Each remedy is written out once."""
     first: dict[str, int] = {}
     for k, one in enumerate(dependencies, 1):
-        asked = any(remedy.endswith(ASK_FOR_Y) for remedy in first)
-        remedy = one.remedy.replace(f" {ASK_FOR_Y}", "") if asked else one.remedy
+        remedy = one.remedy
+        for closing in (ASK_FOR_Y, YOUR_QUESTION):
+            if any(said.endswith(closing) for said in first):
+                remedy = remedy.removesuffix(f" {closing}")
         earlier = first.setdefault(one.remedy, k)
         yield Finding(
             one.equation, _strength(one), remedy if earlier == k else f"As for {earlier}."

@@ -10,7 +10,7 @@ import numpy as np
 from companion._types import Indices
 from companion._validation import listed
 from companion.diagnosis._analysis import Analysis
-from companion.diagnosis._consequences import Consequences, join
+from companion.diagnosis._consequences import NO_REMEDY, Consequences, join
 from companion.diagnosis._constructions import MOST_TERMS, Advice, Constructions
 from companion.diagnosis._equations import Equation, main_columns
 
@@ -117,12 +117,13 @@ class Adviser:
             spare = self._quoted([small if small in numbers else numbers[-1]])
             return (
                 "levels",
-                f"{spare} is computed from the others. Drop it: they then carry its effect.",
+                f"{spare} is computed from the others. Drop it: they then carry its weight.",
             )
         if self.consequences.harmless(numbers):
-            return "levels", (
-                f"Nothing needs doing: {self._quoted(numbers)} still varies enough within levels "
-                f"of {factor}."
+            return "levels", join(
+                f"{NO_REMEDY}: {self._quoted(numbers)} still varies enough within levels of "
+                f"{factor}.",
+                self.consequences.reversal(layout.owner[[large]], numbers),
             )
         varies = (
             self._quoted(numbers)
@@ -173,7 +174,7 @@ class Adviser:
         if equation.is_total:
             return "shares", (
                 "These add up to a constant, so none can rise unless another falls. Drop one: each "
-                "other weight is then the effect of a shift from that one."
+                "other weight is then the slope for a shift from that one."
             )
         if pair:
             same = abs(equation.weights.prod() + 1) < 1e-5 and not equation.constant

@@ -119,10 +119,11 @@ class Diagnosis:
 
         - "constant" or "not identifiable": it is in an exact dependency.
         - "not inflated": its VIF is below 10; for a factor, that of every comparison of levels.
+          A product of other columns is judged by the VIF that it would have if they were centred.
         - "inflated": its VIF is 10 or more, and no y or no test says whether that matters.
         - "inflated but precise": the interval's half-width is nevertheless under half of the
           estimate, or under 0.1 standard deviations of the noise per standard deviation of the
-          column. For a factor, the first means that F is four times its critical value.
+          column. A factor also has this verdict if its joint test has p below 0.05.
         - "imprecise": it is inflated, and neither holds.
     dependencies : list of Dependency
         The exact ones, then the near ones, in which a column is at least 90% explained.
@@ -147,14 +148,14 @@ class Diagnosis:
 
     def __init__(self, analysis: Analysis, center: bool) -> None:
         self._weights, self._center = analysis.weights, center
-        self.table = judge(analysis)
+        self.table, centred = judge(analysis)
         self.dependencies = find_dependencies(analysis, self.table)
         self.errors = None if analysis.noise is None else analysis.noise.kind
         self.missing, self.n_rows = analysis.problem.model.missing, analysis.design.n
         self._remarks = remarks = Remarks(
             list(_notes.alerts(analysis)),
             list(_notes.assumptions(analysis)),
-            list(_notes.notes(analysis, self.table, self.dependencies)),
+            list(_notes.notes(analysis, self.table, self.dependencies, centred)),
             bool(analysis.spread),
         )
         self.notes = remarks.alerts + remarks.assumptions + remarks.notes

@@ -7,6 +7,7 @@ from scipy import special
 from companion._solvers.inflation import block_inflations
 from companion._types import Mask
 from companion.diagnosis._analysis import Analysis
+from companion.diagnosis._centring import centred_inflations
 from companion.diagnosis._stepwise import INFLATED
 from companion.diagnosis._weights import LEVEL
 
@@ -24,8 +25,11 @@ VERDICTS = (
 _OF_ITSELF, _OF_NOISE = 0.5, 0.1
 
 
-def judge(analysis: Analysis) -> pd.DataFrame:
-    """A row per predictor: its inflation, its verdict, its test, and its weight if it has one."""
+def judge(analysis: Analysis) -> tuple[pd.DataFrame, dict[int, float]]:
+    """A row per predictor: its inflation, its verdict, its test, and its weight if it has one.
+
+    Also the centred VIF of each product that is inflated only because it was not centred.
+    """
     layout, basis = analysis.layout, analysis.basis
     lost, df = ~_throughout(analysis, basis.identified), layout.sizes.copy()
     worst = np.maximum(analysis.norms**2 * basis.variances, 1)[layout.starts]
@@ -40,6 +44,9 @@ def judge(analysis: Analysis) -> pd.DataFrame:
         columns = {"df": df, "vif": np.exp(logs), "se_factor": np.exp(logs / (2 * df))}
 
     inflated = worst >= INFLATED
+    centred = centred_inflations(analysis, inflated & ~lost)
+    cleared = {j: centred[j] for j in sorted(centred) if centred[j] < INFLATED}
+    inflated[list(cleared)] = False
     judged = precise = np.zeros(len(df), dtype=bool)
     if analysis.fit is not None:
         figures, precise = _estimates(analysis)
@@ -53,7 +60,7 @@ def judge(analysis: Analysis) -> pd.DataFrame:
         inflated,
     ]
     columns["verdict"] = np.select(cases, VERDICTS[:-1], VERDICTS[-1])
-    return pd.DataFrame(columns, pd.Index(layout.names, tupleize_cols=False))
+    return pd.DataFrame(columns, pd.Index(layout.names, tupleize_cols=False)), cleared
 
 
 def _throughout(analysis: Analysis, marked: Mask) -> Mask:
@@ -68,8 +75,8 @@ def _saturated(analysis: Analysis) -> bool:
 def _estimates(analysis: Analysis) -> tuple[dict[str, np.ndarray], Mask]:
     """The estimate and test of each predictor, and whether it is precise.
 
-    A margin under half of the estimate means an F statistic of four times its critical value. In
-    that form the rule also serves for a factor.
+    A factor's single weights depend on which level comes first, so it is judged as a whole: it is
+    precise if its joint test is clear, or if all its weights are.
     """
     layout, estimate = analysis.layout, analysis.weights.fitted()
     weights = analysis.weights.table().reset_index(drop=True).reindex(range(analysis.design.p))
@@ -79,20 +86,23 @@ def _estimates(analysis: Analysis) -> tuple[dict[str, np.ndarray], Mask]:
     }
     with np.errstate(divide="ignore", invalid="ignore"):
         statistic = (figures["estimate"] / figures["stderr"]) ** 2
-    df_num = np.ones(len(statistic))
-    df = (
-        np.broadcast_to(estimate.df, estimate.coef.shape)
-        .take(layout.starts, mode="clip")
-        .astype(float)
-    )
+    df = np.broadcast_to(estimate.df, estimate.coef.shape).take(layout.starts, mode="clip")
     p = 2 * special.stdtr(df, -np.sqrt(statistic))
     for block in np.flatnonzero(layout.sizes > 1):
         if block != layout.absorbed:
             test = estimate.test(layout.columns(block))
             statistic[block], p[block] = test.statistic, test.p
-            df_num[block], df[block] = test.df_num, test.df_denom
-    critical = special.fdtri(df_num, np.minimum(df, 1e9), LEVEL)
-    margins = (weights["upper"] - weights["estimate"]).to_numpy()
-    slight = margins * analysis.norms <= _OF_NOISE * estimate.sigma * analysis.design.n**0.5
-    precise = (statistic * _OF_ITSELF**2 >= critical) | _throughout(analysis, slight)
+    precise = _throughout(analysis, precise_weights(analysis)) | (layout.sizes > 1) & (
+        p < 1 - LEVEL
+    )
     return figures | {"F": statistic, "p": p}, precise
+
+
+def precise_weights(analysis: Analysis) -> Mask:
+    """Whether the margin of each column's weight is small beside the weight, or the noise."""
+    weights, precise = analysis.weights, np.zeros(analysis.design.p, dtype=bool)
+    estimate = weights.fitted()
+    margins = estimate.band(LEVEL)[1] - estimate.coef
+    slight = _OF_NOISE * estimate.sigma * analysis.design.n**0.5 / analysis.norms[: weights.p]
+    precise[: weights.p] = margins <= np.maximum(_OF_ITSELF * abs(estimate.coef), slight)
+    return precise

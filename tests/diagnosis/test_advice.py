@@ -44,7 +44,7 @@ def test_a_tiny_difference_is_no_bookkeeping_if_the_target_depends_on_it(table, 
 def test_what_leaving_out_a_column_would_do_is_what_a_refit_does(table):
     a, own, noise = np.random.default_rng(1).normal(size=(3, 200))
     table = table.assign(a=a, b=a + 0.1 * own, y=2 * a + 0.1 * own + noise)
-    pattern = r"Leaving out '(.)'.* weight of '(.)' from (\S+) to ([-\d.]*\d)"
+    pattern = r"Leaving out '(.)'.*? weight of '(.)' from (\S+) to ([-\d.]*\d)"
     omitted, moved, before, after = re.search(pattern, remedies(cp.diagnose(table, "y"))).groups()
     for shown, data in [(before, table), (after, table.drop(columns=omitted))]:
         refit = smf.ols("y ~ " + "+".join(data.columns[:-1]), data).fit()
@@ -52,7 +52,7 @@ def test_what_leaving_out_a_column_would_do_is_what_a_refit_does(table):
 
 
 def test_when_nothing_needs_doing_the_report_says_so(table):
-    assert "Nothing needs doing" in remedies(
+    assert "Precision needs no remedy" in remedies(
         cp.diagnose(table[["a", "b"]], 99 * (table.a + table.b) + table.y)
     )
     assert "none needs a remedy" in str(cp.diagnose(table[["a", "c"]], table.y))
@@ -97,7 +97,7 @@ def test_a_factor_and_a_dependency_get_their_joint_tests():
     assert report.dependencies[0].test.statistic == pytest.approx(both)
     assert report.table.loc["firm", "verdict"] == "inflated but precise"
     assert "F = 49.2" in str(report)
-    assert "Imprecise" not in str(cp.diagnose(data, "invest"))
+    assert "imprecise" not in str(cp.diagnose(data, "invest")).lower()
 
 
 @pytest.mark.parametrize("levels", ["qr", "pq"])
@@ -164,3 +164,99 @@ def test_a_report_keeps_no_rows(table, formula):
     report = cp.diagnose(**arguments, groups="firm", sample_weight=np.ones(30_000))
     assert len(saved := pickle.dumps(report)) < 25_000
     assert str(pickle.loads(saved)) == str(report)
+
+
+def collider(n, seed):
+    """x raises y, and both raise z, so that allowing for z reverses the sign of x."""
+    x, noise, own = np.random.default_rng(seed).normal(size=(3, n))
+    y = x + 0.3 * noise
+    return pd.DataFrame({"x": x, "z": x + y + 0.15 * own, "y": y})
+
+
+def test_columns_that_the_fit_needs_are_kept_only_to_predict():
+    report = cp.diagnose(collider(18, 2), "y", errors="classical")
+    assert "imprecise" in set(report.table["verdict"])
+    assert (report.table["p"] < 0.05).all()
+    assert "To predict, keep them all" in remedies(report)
+    assert "Leaving out 'z'" in remedies(report)
+
+
+@pytest.mark.parametrize("extra", [False, True])
+def test_precise_weights_come_with_any_omission_that_reverses_a_sign(extra, rng):
+    data = collider(500, 5)
+    if extra:
+        data["w"] = 2 * rng.normal(size=500)
+        data["z"] += data["w"]
+    report = cp.diagnose(data, "y")
+    assert set(report.table["verdict"]) == {"inflated but precise"}
+    assert "Nothing needs doing" not in remedies(report)
+    assert re.search(r"Leaving out '.' would move .* reverse the sign of", remedies(report))
+
+
+def test_a_factor_whose_omission_reverses_a_sign_is_pointed_out(rng):
+    level, own, noise = np.arange(300) % 3, *rng.normal(size=(2, 300))
+    X = pd.DataFrame({"x": 6 * level + own, "site": pd.Categorical(level)})
+    said = remedies(cp.diagnose(X, own - 6 * level + noise))
+    assert re.search("Leaving out 'site' would move .* reverse the sign of 'x'", said)
+
+
+def test_a_slope_is_not_called_an_effect(table):
+    tecator, fat = cp.datasets.load_tecator()
+    for report in (cp.diagnose(table, "y"), cp.diagnose(tecator.iloc[:, :30], fat.iloc[:, 0])):
+        assert "slope" in remedies(report)
+        assert not re.search("effect|Report the", remedies(report))
+
+
+def test_neither_of_a_pair_is_singled_out_for_omission(table, rng):
+    table = table.assign(d=table.c + 0.1 * rng.normal(size=200))
+    report = cp.diagnose(table, "y")
+    assert sorted(re.findall("Leaving out '(.)'", remedies(report))) == list("abcd")
+    assert all("the one that you study" in one.remedy for one in report.dependencies)
+    assert " ".join(str(report).split()).count("the one that you study") == 1
+
+
+@pytest.mark.parametrize("terms", ["{0} * {1}", "{0} * {1} * {2}", "{0} * kind", "{0} * {3}"])
+def test_a_product_has_the_verdict_that_it_would_have_if_centred(table, rng, terms):
+    data = table.assign(c=table.c + 7, d=rng.normal(8, 1, 200))
+    data["twin"] = data.a + 0.1 * rng.normal(size=200)
+    names = ["a", "c", "d", "twin"]
+    raw, centred = (
+        cp.diagnose(f"y ~ {terms.format(*parts)}", data=data)
+        for parts in (names, [f"center({name})" for name in names])
+    )
+    assert raw.table["vif"].iloc[-1] > 10
+    assert raw.table["verdict"].iloc[-1] == centred.table["verdict"].iloc[-1] == "not inflated"
+    if "kind" not in terms:
+        assert f"({centred.table['vif'].iloc[-1]:.2f})" in " ".join(raw.notes)
+
+
+def test_a_product_stays_inflated_if_centring_is_no_cure_or_changes_the_model(table, rng):
+    X = table[["a"]].assign(c=table.c + 7, ac=3 * table.a * (table.c + 7))
+    assert cp.diagnose(X).table["verdict"]["ac"] == "not inflated"
+    copied = X.assign(copy=X.ac + 0.1 * rng.normal(size=200))
+    assert cp.diagnose(copied).table["verdict"]["ac"] == "inflated"
+    assert cp.diagnose(X.assign(c=X.c + 0.1 * table.b)).table["verdict"]["ac"] == "inflated"
+
+
+def test_a_product_beside_a_square_is_still_a_product():
+    X, y = cp.datasets.load_diabetes()
+    report = cp.diagnose(X[["bmi", "bp"]].assign(both=X.bmi * X.bp, square=X.bmi**2), y)
+    assert {one.kind for one in report.dependencies} == {"product", "powers"}
+
+
+def test_factors_that_matter_may_still_have_levels_that_cannot_be_told_apart(rng):
+    first, second = rng.integers(3, size=(2, 600))
+    first[:150], second[2:152] = 3, 3
+    X = pd.DataFrame({"first": pd.Categorical(first), "second": pd.Categorical(second)})
+    y = (first == 1) * 3.0 + (second == 1) * 3.0 + rng.normal(size=600)
+    report = cp.diagnose(X, y, errors="classical")
+    assert set(report.table["verdict"]) == {"inflated but precise"}
+    assert "cannot be told apart" in remedies(report)
+
+
+def test_a_column_lost_in_its_rounding_is_not_said_never_to_vary(table):
+    X = table[["a"]].assign(time=1.7e9 + 128 * (np.arange(200) % 5), one=1).astype("float32")
+    time, one = cp.diagnose(X, table.y).dependencies
+    assert "float64" in time.remedy
+    assert "never varies" in one.remedy
+    assert [found.columns for found in cp.diagnose(X.astype(float)).dependencies] == [("one",)]

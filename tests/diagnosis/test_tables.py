@@ -68,8 +68,8 @@ def test_centring_is_not_advised_where_it_cannot_help(X):
 
 def test_a_sum_is_advised_only_if_it_is_well_determined(X, rng):
     pair = X.assign(t=X.a + rng.normal(size=200))
-    assert "Report the sum" in cp.diagnose(pair).dependencies[0].remedy
-    assert "Report the sum" not in str(cp.diagnose(pair.assign(u=X.a + rng.normal(size=200))))
+    assert "do determine the sum" in cp.diagnose(pair).dependencies[0].remedy
+    assert "do determine the sum" not in str(cp.diagnose(pair.assign(u=X.a + rng.normal(size=200))))
 
 
 def test_several_codings_of_one_factor_are_each_nested_in_it():
