@@ -5,9 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from scipy import linalg, signal, stats
+from scipy import linalg, stats
 
 import companion as cp
+from companion.book.live.priors import prior_against_length
 
 seeds = st.integers(0, 2**32 - 1)
 sizes = st.integers(1, 8)
@@ -29,9 +30,9 @@ def posterior(X, y, K, sigma):
     """The mean, covariance and log evidence, as the chapter states them."""
     covariance = np.linalg.inv(np.linalg.inv(K) + X.T @ X / sigma**2)
     mean = covariance @ X.T @ y / sigma**2
-    Q = np.sum((y - X @ mean) ** 2) / sigma**2 + mean @ np.linalg.solve(K, mean)
+    J = np.sum((y - X @ mean) ** 2) + sigma**2 * mean @ np.linalg.solve(K, mean)
     volume = np.linalg.slogdet(np.eye(len(K)) + K @ X.T @ X / sigma**2)[1]
-    return mean, covariance, -(Q + volume + len(y) * np.log(2 * np.pi * sigma**2)) / 2
+    return mean, covariance, -(J / sigma**2 + volume + len(y) * np.log(2 * np.pi * sigma**2)) / 2
 
 
 @pytest.mark.theorem("thm-posterior")
@@ -52,7 +53,7 @@ def test_prior_times_likelihood_is_evidence_times_posterior(seed, n, p, sigma):
     assert_allclose(mean, np.linalg.lstsq(stacked, np.r_[y / sigma, np.zeros(p)])[0], atol=1e-8)
 
 
-@pytest.mark.theorem("thm-posterior")
+@pytest.mark.theorem("thm-singular-evidence")
 @given(seeds, st.integers(4, 12), st.integers(0, 3), st.floats(1e-3, 10))
 def test_a_difference_penalty_gives_the_posterior_mean(seed, p, order, alpha):
     rng, n = np.random.default_rng(seed), 30
@@ -64,71 +65,84 @@ def test_a_difference_penalty_gives_the_posterior_mean(seed, p, order, alpha):
     assert_allclose(fit.coef_, posterior(X, y, vague, 1)[0], atol=1e-5)
 
 
-@pytest.mark.theorem("prop-average-priors")
-@given(seeds, st.integers(1, 5))
-def test_the_average_over_priors_has_the_moments_found_by_integration(seed, count):
-    rng = np.random.default_rng(seed)
-    X, y = rng.uniform(-1, 1, size=(3, 2)), rng.normal(size=3)
-    priors = [random_prior(rng, 2) / 4 + 0.1 * np.eye(2) for _ in range(count)]
-    each = [posterior(X, y, K, 1) for K in priors]
-    means, covariances, log_evidence = map(np.array, zip(*each, strict=True))
-    shares = np.exp(log_evidence) / np.exp(log_evidence).sum()
-    offsets = means - shares @ means
-
-    grid = np.mgrid[-14:14:0.2, -14:14:0.2].reshape(2, -1).T
-    density = sum(stats.multivariate_normal(cov=K).pdf(grid) for K in priors)
-    density *= stats.norm.pdf(y - grid @ X.T).prod(axis=1)
-
-    assert_allclose(shares @ means, np.average(grid, axis=0, weights=density), atol=1e-7)
-    assert_allclose(
-        np.tensordot(shares, covariances, 1) + offsets.T * shares @ offsets,
-        np.cov(grid.T, aweights=density, ddof=0),
-        atol=1e-7,
-    )
-
-
-@pytest.mark.theorem("thm-band-coverage")
+@pytest.mark.theorem("prop-kernel-form")
 @given(seeds, sizes, sizes, sigmas)
-def test_bands_cover_filters_drawn_from_the_prior(seed, n, p, sigma):
-    rng, draws = np.random.default_rng(seed), 20_000
-    X, K = random_table(rng, n, p), random_prior(rng, p)
-    truths = rng.multivariate_normal(np.zeros(p), K, draws).T
-    noise = sigma * rng.normal(size=(n, draws))
-    gain = K @ X.T @ np.linalg.inv(X @ K @ X.T + sigma**2 * np.eye(n))
-    errors = gain @ (X @ truths + noise) - truths
-    covariance = posterior(X, np.zeros(n), K, sigma)[1]
-    of_noise, of_truth = covariance @ X.T / sigma**2, covariance @ np.linalg.inv(K)
-
-    assert_allclose(errors, of_noise @ noise - of_truth @ truths, atol=1e-7)
-    total = sigma**2 * of_noise @ of_noise.T + of_truth @ K @ of_truth.T
-    assert_allclose(total, covariance, atol=1e-8)
-    covered = abs(errors) < 1.96 * np.sqrt(covariance.diagonal())[:, None]
-    assert_allclose(covered.mean(axis=1), 0.95, atol=0.008)
-
-
-@pytest.mark.theorem("prop-prewhitening")
-@given(seeds, sizes, st.integers(1, 4), st.floats(-5, 5))
-def test_whitened_series_have_the_same_filter_and_the_fresh_noise(seed, p, q, intercept):
+def test_both_forms_give_the_posterior_mean_under_a_singular_prior(seed, n, p, sigma):
     rng = np.random.default_rng(seed)
-    h, phi, (x, fresh) = rng.normal(size=p), rng.uniform(-1, 1, q) / q, rng.normal(size=(2, 60))
-    taps = np.r_[1, -phi]
-    y = intercept + cp.lag_matrix(x, range(p)) @ h + signal.lfilter([1], taps, fresh)
-    x_white, y_white = (cp.lag_matrix(u, range(q + 1)) @ taps for u in (x, y))
+    X, y, root = random_table(rng, n, p), rng.normal(size=n), random_table(rng, p, p)
+    K = root @ root.T
+    # The filter is root·u, where u has the invertible prior N(0, I).
+    mean, _, log_evidence = posterior(X @ root, y, np.eye(p), sigma)
+    A, B = X @ K @ X.T + sigma**2 * np.eye(n), K @ X.T @ X + sigma**2 * np.eye(p)
 
-    left = y_white - intercept * (1 - phi.sum()) - cp.lag_matrix(x_white, range(p)) @ h
+    assert_allclose(K @ X.T @ np.linalg.solve(A, y), root @ mean, atol=1e-6)
+    assert_allclose(np.linalg.solve(B, K @ X.T @ y), root @ mean, atol=1e-6)
+    assert stats.multivariate_normal(cov=A).logpdf(y) == pytest.approx(log_evidence)
 
-    assert_allclose(left[p + q - 1 :], fresh[p + q - 1 :], atol=1e-10)
+
+@pytest.mark.theorem("thm-singular-evidence")
+@given(seeds, st.integers(4, 8), st.integers(0, 3), sigmas)
+def test_the_evidence_of_ever_vaguer_priors_has_the_stated_limit(seed, p, m, sigma):
+    rng, n, c = np.random.default_rng(seed), 12, 1e3
+    X, y = rng.normal(size=(n, p)), rng.normal(size=n)
+    vectors, positive = np.linalg.qr(rng.normal(size=(p, p)))[0], rng.uniform(0.2, 5, p - m)
+    penalty = vectors * np.r_[np.zeros(m), positive] @ vectors.T
+    h = np.linalg.solve(X.T @ X + penalty, X.T @ y)
+    J = np.sum((y - X @ h) ** 2) + h @ penalty @ h
+    volume = np.linalg.slogdet(X.T @ X + penalty)[1] - np.log(positive).sum()
+    stated = -(J / sigma**2 + volume + (n - m) * np.log(2 * np.pi * sigma**2)) / 2
+
+    K = vectors * np.r_[np.full(m, c**2), sigma**2 / positive] @ vectors.T
+    mean, _, vague = posterior(X, y, K, sigma)
+
+    assert vague + m / 2 * np.log(2 * np.pi * c**2) == pytest.approx(stated, abs=1e-4)
+    assert_allclose(mean, h, atol=1e-4)
 
 
-@pytest.mark.theorem("prop-short-window")
-@given(seeds, sizes, sizes, st.floats(-0.99, 0.99))
-def test_whitening_biases_a_short_window_by_the_first_omitted_weight(seed, p, extra, phi):
-    truth, k = np.random.default_rng(seed).normal(size=p + extra), np.arange(p)
-    # An isolated impulse has uncorrelated lags, as white noise has in expectation.
-    x = signal.unit_impulse(60, 20)
-    x_white, y_white = (np.convolve(u, [1, -phi])[:60] for u in (x, np.convolve(x, truth)))
+def data_share(X, K, sigma, c):
+    """The variance of cᵀĥ over fresh noise, as a fraction of the posterior variance of cᵀh."""
+    gain = K @ X.T @ np.linalg.inv(X @ K @ X.T + sigma**2 * np.eye(len(X)))
+    return sigma**2 * np.sum((c @ gain) ** 2) / (c @ (K - gain @ X @ K) @ c)
 
-    fit = cp.LinearFilter(range(p), cp.OLS(fit_intercept=False)).fit(x_white, y_white)
 
-    drag = phi ** (p - k) * (1 - phi ** (2 * k + 2)) / (1 - phi ** (2 * p + 2))
-    assert_allclose(fit.coef_, truth[:p] - truth[p] * drag, atol=1e-9)
+@pytest.mark.theorem("prop-data-share")
+@given(seeds, sizes, sizes, sigmas)
+def test_the_share_is_a_fraction_and_the_shrinkage_of_a_common_eigenvector(seed, n, p, sigma):
+    rng = np.random.default_rng(seed)
+    X, h, variances = random_table(rng, n, p), rng.normal(size=p), rng.uniform(0.2, 5, p)
+    assert 0 <= data_share(X, random_prior(rng, p), sigma, rng.normal(size=p)) < 1
+
+    eigenvalues, vectors = np.linalg.eigh(X.T @ X / n)
+    K = vectors * variances @ vectors.T
+    stated = eigenvalues / (eigenvalues + sigma**2 / (n * variances))
+
+    assert_allclose([data_share(X, K, sigma, c) for c in vectors.T], stated, atol=1e-6)
+    assert_allclose(posterior(X, X @ h, K, sigma)[0] @ vectors, stated * (h @ vectors), atol=1e-6)
+
+
+@given(seeds, sizes, st.floats(0.05, 0.95))
+def test_the_exponential_kernel_penalises_what_each_weight_adds_to_the_last(seed, p, rho):
+    h, K = np.random.default_rng(seed).normal(size=p), linalg.toeplitz(rho ** np.arange(p))
+    stated = h[0] ** 2 + np.sum((h[1:] - rho * h[:-1]) ** 2) / (1 - rho**2)
+    assert h @ np.linalg.solve(K, h) == pytest.approx(stated)
+
+
+@given(seeds, sizes, sizes, st.floats(0.5, 3))
+def test_the_slope_of_the_evidence_is_the_penalty_less_the_degrees_of_freedom(seed, n, p, sigma):
+    rng, step = np.random.default_rng(seed), 1e-3
+    X, y, K = random_table(rng, n, p), rng.normal(size=n), random_prior(rng, p)
+    mean, covariance, _ = posterior(X, y, K, sigma)
+    above, below = (posterior(X, y, K * np.exp(t), sigma)[2] for t in (step, -step))
+    stated = mean @ np.linalg.solve(K, mean) - np.trace(covariance @ X.T @ X) / sigma**2
+    assert (above - below) / step == pytest.approx(stated, abs=1e-4)
+
+
+def test_the_live_figure_has_its_greatest_evidence_where_its_error_is_least():
+    frames = prior_against_length().frames
+    errors = {
+        length: np.linalg.norm(np.subtract(*(mark["y"] for mark in right.marks)))
+        for length, (_, right) in frames.items()
+    }
+    assert frames["4"][0].heading.endswith("log evidence 0.0")
+    assert min(errors, key=errors.get) == "4"
+    assert min(errors["0.3"], errors["10"]) > 2 * errors["4"]
