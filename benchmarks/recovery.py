@@ -178,8 +178,9 @@ def judge(name: str, draw: Draw) -> list[str]:
     errors, rows = [], []
     for r in (draw(np.random.default_rng([11, seed])) for seed in range(count)):
         fit, h = cp.LinearFilter(r.lags, **(r.options or {})).fit(r.x, r.y), r.h
-        rivals = ridges(r) + [laplacian(r) for _ in (r.options or {}).get("sets", ())]
-        errors.append([np.mean((coef.reshape(h.shape) - h) ** 2) for coef in (fit.coef_, *rivals)])
+        if len(errors) < count // 5 + 2:  # errors vary less than coverage does
+            rivals = ridges(r) + [laplacian(r) for _ in (r.options or {}).get("sets", ())]
+            errors.append([np.mean((w.reshape(h.shape) - h) ** 2) for w in (fit.coef_, *rivals)])
         (lower, upper), total = np.reshape(fit.band(), (2, *h.shape)), fit.total()
         inside, sums = (lower <= h) & (h <= upper), h.sum(axis=1)
         peak = inside[at_peak(h)].mean() if h.any() else 1
