@@ -110,6 +110,8 @@ TUNED: dict[str, Draw] = {
     ),
     "no signal": kind(0 * WAVE, slow(0.9), white, 1),
     **{draw.__name__.replace("_", " "): draw for draw in recordings.HARD},
+    "spike on a bump, low-pass input": kind((K == 3) + 0.4 * bump(22, 5), low_pass, white, 5),
+    "no signal, random walks": kind(0 * WAVE, slow(1), slow(1), 1, 600),
     "weekly sales": recordings.weekly_sales,
 }
 FRESH: dict[str, Draw] = {
@@ -132,10 +134,13 @@ FRESH: dict[str, Draw] = {
     "ramp and drop, telegraph input": kind(K * (K < 14), telegraph, slow(0.6), 1),
     "comb, AR(0.8) input": kind((K % 6 == 1) * 0.9**K, slow(0.8), white, 1),
     "alternating decay, 1/f input": kind((K >= 2) * (-0.75) ** AFTER, pink, white, 0.3),
-    "spike on a bump, low-pass input": kind((K == 3) + 0.4 * bump(22, 5), low_pass, white, 5),
     "ragged bump, blurred input": kind(bump(12, 5) * (1 + 0.5 * np.cos(K**2)), blur(1.5), white, 3),
+    "notch in a plateau, telegraph input": kind(
+        np.tanh(AFTER / 3) * bump(14, 9) - 0.7 * (K == 15), telegraph, white, 2
+    ),
+    "echo after a wave, blurred input": kind(WAVE + 0.8 * (K == 31), blur(1.5), slow(0.5), 4),
+    "drifting input and noise, 1,500 samples": kind(bump(5, 2), slow(0.995), slow(0.99), 1, 1500),
     "barely detectable bump": kind(bump(20, 3), white, white, 0.005),
-    "no signal, random walks": kind(0 * WAVE, slow(1), slow(1), 1, 600),
     "0/1 output": binary_spikes,
     "noise that is loud while the input is on": loud_while_on,
     "feedback, AR(2) noise": thermostat,

@@ -7,10 +7,10 @@ what might have gone unseen:
     K + wwᵀ + Σ λ·B.
 
 The second part lets the fitted filter w be of any size, or belong to another input. The sum is over
-these shapes B: spikes where the filter is large, steps where it is steep, roughness anywhere, and
-slow swells. Each λ is an upper confidence limit of that variance. At λ = 0 the log evidence has
-the slope ``g = ½·(aᵀBa − tr(WB))`` and the information ``I = ½·tr(WBWB)``, with a and W as in
-``search``. So λ is estimated by ``g/I``, with the standard error ``1/√I``.
+these shapes B: spikes where the filter is large or sharply peaked, steps where it is steep,
+roughness anywhere, and slow swells. Each λ is an upper confidence limit of that variance. At λ = 0
+the log evidence has the slope ``g = ½·(aᵀBa − tr(WB))`` and the information ``I = ½·tr(WBWB)``,
+with a and W as in ``search``. So λ is estimated by ``g/I``, with the standard error ``1/√I``.
 """
 
 from collections.abc import Sequence
@@ -63,15 +63,21 @@ def unseen(fit: Fit, positions: Indices) -> Array:
     mean = fit.a @ K
     variance = np.maximum(K.diagonal() - ((fit.W_root @ K) ** 2).sum(axis=1), 0)
     large: Array = (mean**2 + variance).mean(axis=0)
-    steep = np.zeros(len(K))
-    if len(K) > 1:
-        steep[order] = (np.gradient(mean[:, order], axis=1) ** 2).mean(axis=0)
+    steep, peaked, ordered = *np.zeros((2, len(K))), mean[:, order]
+    if len(K) > 2:
+        steep[order] = (np.gradient(ordered, axis=1) ** 2).mean(axis=0)
+        bend = np.diff(ordered, 2, prepend=0, append=0)
+        peaked[order] = np.maximum(-ordered * bend, 0).mean(axis=0) ** 2
 
     W = fit.W_root.mT @ fit.W_root
     squares, surplus = (W * W).sum(axis=0), (fit.a**2).sum(axis=0) - fit.W.diagonal()
     detail = np.zeros(len(K))
-    # The first three shapes are diagonal, which spares the products of matrices.
-    for b, errors, tallest in (large, _SPIKES, _TALLEST), (steep, _STEPS, 1):
+    # These shapes are diagonal, which spares the products of matrices.
+    for b, errors, tallest in (
+        (large, _SPIKES, _TALLEST),
+        (peaked, _SPIKES, _TALLEST),
+        (steep, _STEPS, 1),
+    ):
         size = _upper_limit(surplus @ b / 2, b @ squares @ b / 2, errors)
         detail += b * np.minimum(size, tallest * float(large.max()) / float(b.max() or 1))
     detail += _upper_limit(surplus.sum() / 2, squares.sum() / 2, _ROUGHNESS)

@@ -20,6 +20,10 @@ _ORDERS = np.array([0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32])
 #: No model may leave less unpredicted than this share of the variance of ``ε[t] − ε[t − 1]``.
 #: White noise leaves a half, and a random walk leaves it all.
 LEAST_SURPRISE = 0.15
+#: The fitted coefficients of a random walk sum to less than one, by up to about this much over n
+#:. A long series that comes so close is taken for one, or its drift would pass
+#: for a response.
+_UNIT_ROOT = 30
 #: Residuals below this share of the target's sum of squares are not noise, but the fit's own error.
 _NEGLIGIBLE = 1e-9
 
@@ -83,6 +87,8 @@ def _best(
     order, q = orders[bic.argmin()], len(old.coef)
     before = n * np.log(max(old.taps @ gram[: q + 1, : q + 1] @ old.taps, rss[-1])) + q * np.log(n)
     coef = solve_lower(root[:order, :order], gains[:order], transposed=True) if order else gains[:0]
+    if len(orders) > 1 and 0 < n * (1 - coef.sum()) < _UNIT_ROOT < n / 10:
+        coef[0] += 1 - 1 / n - coef.sum()
     return Autoregression(coef, floor / n * bool(order)), (before - bic.min()) / 2
 
 

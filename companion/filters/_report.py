@@ -8,6 +8,7 @@ import numpy as np
 from companion._design import LaggedDesign
 from companion._design.baselines import WithinTrialsDesign, trial_means
 from companion._estimator import Fitted, LinearModel
+from companion._solvers.controls import partial_out
 from companion._types import Array, Indices, Mask
 from companion._validation import listed
 from companion._warnings import NotUniqueWarning, warn
@@ -90,6 +91,10 @@ def without_controls(design: LaggedDesign) -> LaggedDesign:
 def _fit_design(estimator: LinearModel, design: LaggedDesign, noise: str | int) -> Report:
     outcomes = fit_filter(estimator, design, noise)
     coef = np.array([own.coef for own in outcomes])
+    if noise == "auto" and design.controls.any():
+        # Whitening all but removes a trend, so the controls are fitted afresh, as the intercept is.
+        rest = partial_out(design, np.flatnonzero(design.controls))
+        coef = rest.restore(coef[:, rest.fit.kept].T, np.zeros(design.k))[0].T
     predictive = coef.copy()
     wider = np.flatnonzero([own.fitted["coef_"].size > len(own.shown) for own in outcomes])
     if wider.size:

@@ -94,13 +94,11 @@ class _Components(LinearModel):
                 break
             most = min(2 * most, limit)
 
-        def squared_lengths(some: slice) -> Array:  # like the curves here, from most to fewest
-            coefs = self._path(design, most - some.start)(
-                slice(most - some.stop, most - some.start)
-            )
-            return (coefs[0][::-1] ** 2).sum(axis=1)
+        def coefs(some: slice) -> Array:  # like the curves here, from most to fewest
+            path = self._path(design, most - some.start)
+            return path(slice(most - some.stop, most - some.start))[0][::-1]
 
-        allowed = believed(design, errors[::-1], stderr[::-1], squared_lengths)
+        allowed = believed(design, errors[::-1], stderr[::-1], coefs)
         counts = most - choose(errors[::-1], stderr[::-1], allowed)[1]
         curves = np.empty(design.k, dtype=object)
         for target, own in enumerate(errors.T):

@@ -112,10 +112,10 @@ class RidgeSearch:
         if self.alphas is not None:
             return Scores(alphas, errors, stderr)
 
-        def squared_lengths(some: slice) -> Array:
-            return (spectrum.squares + penalties[some, None]) ** -2.0 @ spectrum.products**2
+        def coefs(some: slice) -> Array:
+            return spectrum.ridge_fits(penalties[some])[0]
 
-        allowed = believed(design, errors, stderr, squared_lengths, (spectrum, rss))
+        allowed = believed(design, errors, stderr, coefs, (spectrum, rss))
         return Scores(alphas, errors, stderr, allowed)
 
     def _evidence(self, spectrum: Spectrum, rss: Array, alphas: Array) -> Scores:

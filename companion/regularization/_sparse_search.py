@@ -54,10 +54,10 @@ def search_sparse(problem: Problem, l1_ratio: float, alphas: Array | None, folds
                     grid, np.vstack([errors, scores.errors]), np.vstack([stderr, scores.stderr])
                 )
 
-        def squared_lengths(some: slice) -> Array:
-            return (silent_fits(design, grid[some], l1_ratio).coefs ** 2).sum(axis=1)
+        def coefs_at(some: slice) -> Array:
+            return silent_fits(design, grid[some], l1_ratio).coefs
 
-        allowed = believed(design, scores.errors, scores.stderr, squared_lengths)
+        allowed = believed(design, scores.errors, scores.stderr, coefs_at)
         scores = Scores(grid, scores.errors, scores.stderr, allowed)
     choice = _fitted(problem, l1_ratio, grid, scores)
     if not complete and len(grid) > 1 and not scores.best.all() and grid[0].all():

@@ -124,3 +124,16 @@ def test_the_undershoot_of_real_brain_responses_survives_a_short_window():
             for estimator in (None, cp.OLS())
         )
     assert ours.lower < plain.estimate < ours.upper < -0.1
+
+
+@pytest.mark.filterwarnings("ignore:The input is correlated|The response goes on")
+def test_unrelated_random_walks_have_no_total_effect():
+    walks = (ar(np.random.default_rng(seed), (600, 2), 1).T for seed in range(100))
+    totals = [cp.LinearFilter(K).fit(*pair).total() for pair in walks]
+    assert np.mean([total.lower < 0 < total.upper for total in totals]) >= 0.9
+
+
+def test_a_trend_is_still_predicted_when_the_noise_drifts(rng):
+    x = np.c_[rng.standard_normal(2000), np.arange(2000)]
+    y = respond(x[:, 0], DELAYED) + 0.5 * x[:, 1] + 0.3 * ar(rng, 2000, 1)
+    assert_allclose(cp.LinearFilter(K, controls=[1]).fit(x, y).control_coef_, 0.5, atol=0.02)

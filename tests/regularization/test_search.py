@@ -240,3 +240,9 @@ def test_only_a_penalty_too_small_to_resolve_ends_the_lassos_search_quietly(rng,
         cp.LassoRegression().fit(X, y)
     failure, calls[:] = _sparse_search.UnresolvedError, []
     assert cp.LassoRegression().fit(X, y).score(X, y) > 0.99
+
+
+@pytest.mark.parametrize("estimator", [cp.RidgeRegression(), cp.LassoRegression()], ids=repr)
+def test_columns_in_unlike_units_do_not_make_a_minimum_look_lucky(estimator):
+    curve = estimator.fit(*cp.datasets.load_diabetes()).error_curve_
+    assert curve.errors[curve.alphas == curve.alpha] <= curve.errors.min() * (1 + 1e-9)
