@@ -38,6 +38,7 @@ parts:
   - caption: Appendices
     chapters:
       - file: book/notation
+      - file: book/glossary
       - file: book/alpha-conventions
       - file: book/api
       - file: book/accuracy-and-speed

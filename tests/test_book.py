@@ -113,8 +113,7 @@ def test_the_opening_question_meets_its_picture_before_any_visible_code(path):
 @each_chapter
 def test_chapters_end_with_a_summary_and_exercises(path):
     sections = re.findall(r"^## (.+)", prose(path), re.MULTILINE)
-    ending = "\n".join(sections[sections.index("What to remember") + 1 :])
-    assert re.fullmatch(r"(Further reading\n)?Exercises(\nProblems)?", ending)
+    assert sections[-4:] == ["What to remember", "Further reading", "Exercises", "Problems"]
 
 
 @each_chapter

@@ -19,7 +19,9 @@ _NAMED = re.compile(r"\b(theorem|lemma|inequality|identity|formula|equations|dec
 
 def collect(app: Sphinx, doctree: nodes.document) -> None:
     """Note each term of a chapter, and give it an anchor."""
-    if chapter := re.match(r"book/(\d+)-", app.env.docname):
+    if app.env.docname == PAGE:  # its formulas come too late for Sphinx to load MathJax for them
+        app.env.domaindata["math"]["has_equations"][PAGE] = True
+    elif chapter := re.match(r"book/(\d+)-", app.env.docname):
         terms = app.env.metadata[app.env.docname]["terms"] = {}
         for node, name in _definitions(doctree):
             if (key := _key(name)) not in terms:
