@@ -35,7 +35,7 @@ def others() -> Iterator[Race]:
     for size in [(2_000, 20), (30_000, 45, 3, 2), (20_000, 900), (10_000, 25, 64, 1)]:
         x, y = data.recording(*size)
         yield ridge(x, y, size[1])
-        yield default(x, y, size[1])
+        yield default(x, y, size[1])._replace(target=3 if size[1] == 900 else 2)
     yield speech()
     yield gaps(*data.recording(1_000_000, 64), 64)
 

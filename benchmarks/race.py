@@ -1,14 +1,17 @@
 """Time ``companion`` beside its peers, once their answers are known to agree."""
 
+import re
 import time
 import tracemalloc
 import warnings
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 Call = Callable[[], Any]
+#: Where the size starts in the name of a race, such as "ridge, 3,000 × 40".
+_SIZE = re.compile(r", [\d,]+ (?:×|samples|rows)")
 
 
 class Race(NamedTuple):
@@ -76,10 +79,26 @@ def run(race: Race, memory: bool) -> list[str]:
 
 
 def report(races: Iterable[Race], only: str = "", memory: bool = True) -> None:
-    """Run the races whose job contains ``only``, and print their table."""
+    """Run the races whose job contains ``only``, and print them and a summary by job."""
     header = ["job", "`companion`", "peers", "agreement", "ratio", "target"]
-    rows = (run(race, memory) for race in races if only in race.job)
-    print_table(header + ["peak MB, ours / peer"] * memory, rows)
+    ratios: dict[str, list[float]] = {}
+
+    def rows() -> Iterator[list[str]]:
+        for race in (race for race in races if only in race.job):
+            yield (row := run(race, memory))
+            if row[4].endswith("×"):
+                job = _SIZE.split(race.job)[0]
+                ratios.setdefault(job, []).append(float(row[4][:-1].replace(",", "")))
+
+    print_table(header + ["peak MB, ours / peer"] * memory, rows())
+    print()
+    print_table(
+        ["job", "sizes", "worst", "median"],
+        (
+            [job, str(len(own)), f"{min(own):g}×", f"{np.median(own):.3g}×"]
+            for job, own in ratios.items()
+        ),
+    )
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
