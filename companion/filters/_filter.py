@@ -214,8 +214,8 @@ class LinearFilter(FilterPlots, MultiOutputMixin, RegressorMixin, BaseEstimator)
                 f"got {self.estimator!r}. Fit any other to cp.lag_matrix(x, lags)."
             )
         estimator = SmoothRegression() if self.estimator is None else clone(self.estimator)
-        if any(getattr(estimator, name, None) for name in ("controls", "sets")):
-            raise ValueError("Give controls and sets to LinearFilter, and not to its estimator.")
+        if len(getattr(estimator, "controls", None) or ()):
+            raise ValueError("Give controls to LinearFilter, and not to its estimator.")
         if self.baseline not in ("shared", "trial"):
             raise ValueError(f"baseline must be 'shared' or 'trial'; got {self.baseline!r}.")
         if self.baseline == "trial" and not estimator.fit_intercept:

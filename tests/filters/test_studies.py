@@ -1,5 +1,7 @@
 """Controls, baselines, lags by input, sets, totals and held-out scores."""
 
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -9,6 +11,7 @@ from recordings import ar, bump, receptive_field, respond, weekly_sales
 from sklearn.metrics import r2_score
 
 import companion as cp
+from companion import _progress
 
 LAGS = {"a": range(-2, 5), "b": [3, 0, 9]}
 
@@ -208,6 +211,8 @@ def test_a_crowded_plot_shows_the_clearest_output_and_others_can_be_chosen(rng):
 
 def test_a_progress_bar_appears_only_on_a_slow_fit(rng, capsys, monkeypatch):
     data = rng.standard_normal((2, 500))
+    shown = partial(_progress._Bar, disable=False)  # the suite sets TQDM_DISABLE for the chapters
+    monkeypatch.setattr(_progress, "_Bar", shown)
     monkeypatch.setattr("companion._progress._PATIENCE", 1e9)
     cp.LinearFilter(range(5)).fit(*data)
     assert not capsys.readouterr().err

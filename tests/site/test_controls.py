@@ -18,8 +18,8 @@ def test_the_contents_drawer_closes_on_the_section_chosen(visit):
 
 @on_a_phone
 def test_a_tap_enlarges_a_figure(visit):
-    page = visit("book/index")
-    page.locator(".cell_output img").tap()
+    page = visit("book/06-unstable-weights")
+    page.locator(".cell_output img").first.tap()
     assert page.locator("dialog[open] img").bounding_box()["width"] > 720
     page.get_by_role("button", name="Close", exact=True).tap()
     expect(page.locator("dialog[open]")).to_have_count(0)

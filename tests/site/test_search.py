@@ -6,10 +6,10 @@ import pytest
 from playwright.sync_api import expect
 
 DEFINED = {
-    "VIF": "04-one-coefficient.html#the-variance-inflation-factor",
-    "variance inflation factors": "04-one-coefficient.html#the-variance-inflation-factor",
-    "Frisch": "04-one-coefficient.html#a-formula-for-one-weight",
-    "multicollinearity": "05-singular-values.html#condition-indices-and-variance-proportions",
+    "VIF": "04-one-coefficient.html#multicollinearity-and-the-variance",
+    "variance inflation factors": "04-one-coefficient.html#multicollinearity-and-the-variance",
+    "Frisch": "04-one-coefficient.html#the-frisch-waugh-lovell-theorem",
+    "multicollinearity": "04-one-coefficient.html#multicollinearity-and-the-variance",
     "SVD": "05-singular-values.html#the-singular-value-decomposition",
     "Cauchy-Schwarz": "01-correlation.html#the-angle-between-two-vectors",
     "leverage": "03-least-squares.html#the-hat-matrix",
@@ -43,7 +43,7 @@ def test_a_term_lists_its_definition_among_the_first_three(visit):
 @pytest.mark.parametrize("term", ["Frisch", "multicollinearity"])
 def test_a_result_opens_with_the_word_in_view(visit, term):
     page = visit("book/bibliography")
-    search(page, term).locator(f"a[href$='{DEFINED[term].partition('#')[2]}']").click()
+    search(page, term).locator(f"a[href*='#{DEFINED[term].partition('#')[2]}']").click()
     page.locator("article mjx-container").first.wait_for()
     page.evaluate("async () => { await MathJax.startup.promise; }")
     expect(page.locator(":target .highlighted").first).to_be_in_viewport()

@@ -36,7 +36,7 @@ def weights_against_correlation() -> SliderFigure:
         "Sixty weights, estimated by least squares and with a smoothness prior. As the correlation "
         "between neighbouring predictors grows, the least-squares weights zigzag far from the true "
         "curve, while the prior's stay on it. Both go on predicting equally well.",
-        slider="Correlation between neighbouring predictors",
+        slider="Correlation of neighbours",
         frames=frames,
         start=list(frames)[10],
         axes=[plane(axis("predictor", -1, truth.size), axis("weight", -1.5, 1.5))] * 2,
