@@ -95,7 +95,7 @@ def report(races: Iterable[Race], only: str = "", memory: bool = True) -> None:
     print_table(
         ["job", "sizes", "worst", "median"],
         (
-            [job, str(len(own)), f"{min(own):g}×", f"{np.median(own):.3g}×"]
+            [job, str(len(own)), f"{min(own):,g}×", f"{round(np.median(own), 1):,g}×"]
             for job, own in ratios.items()
         ),
     )

@@ -44,7 +44,7 @@ def _pandas_column(column: nw.Series) -> pd.Series:
         return column.to_native().to_pandas().rename(column.name or None)
     values = column.to_numpy()
     if column.dtype == nw.Enum:
-        values = pd.Categorical(values, column.cat.get_categories().to_list())
+        values = pd.Categorical(values, column.to_native().dtype.categories.to_list())
     elif column.dtype == nw.Categorical:
         values = pd.Categorical(values)
     return pd.Series(values, name=column.name or None)

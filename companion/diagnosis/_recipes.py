@@ -62,7 +62,7 @@ def _factors(sample: Array, product: int, columns: Indices) -> tuple[int, int] |
 def slope_by_level(sample: Array, product: int, dummies: Indices, numbers: Indices) -> int | None:
     """One of ``numbers`` of which ``product`` is a different multiple in each level of a factor."""
     result, x = sample[:, product], sample[:, numbers]
-    levels = np.unique(sample[:, dummies], axis=0, return_inverse=True)[1]
+    levels = np.unique(sample[:, dummies], axis=0, return_inverse=True)[1].ravel()
     if not result.any() or levels.max() >= len(sample) // 2:
         return None
     member = levels == np.arange(levels.max() + 1)[:, None]
