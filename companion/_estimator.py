@@ -12,6 +12,7 @@ from sklearn.utils.validation import check_is_fitted
 from companion._design import Design, design_of
 from companion._limits import row_blocks
 from companion._tables import Predictor, pair_rows, read_table, recode
+from companion._threads import one_scipy_thread
 from companion._types import EPS, Array, Indices
 from companion._validation import Numbers, check_same_columns, listed
 from companion._warnings import NotUniqueWarning, warn
@@ -44,6 +45,7 @@ class LinearModel(MultiOutputMixin, RegressorMixin, BaseEstimator):
         """Check the parameters and solve: ``coef_`` (k, p), ``intercept_`` (k,) and any more."""
         raise NotImplementedError
 
+    @one_scipy_thread()
     def fit(
         self,
         X: ArrayLike,

@@ -1,8 +1,7 @@
 """Cholesky factors and triangular inverses from NumPy's matrix products.
 
-NumPy and SciPy each bring a BLAS with its own threads, and a loop that alternates between the two
-runs several times slower than it would on one core. NumPy has no triangular routines, so they are
-built here from blocks. SciPy sees only vectors, and blocks too small to wake its threads.
+Only NumPy's BLAS keeps its threads during a fit (see ``_threads``). NumPy has no triangular
+routines, so they are built here from blocks, and SciPy sees only vectors and small triangles.
 """
 
 import numpy as np

@@ -19,6 +19,7 @@ from companion._design.table import TableDesign, predictor_design, table_columns
 from companion._limits import require_room
 from companion._solvers.least_squares import least_squares
 from companion._solvers.rank import column_rank
+from companion._threads import one_scipy_thread
 from companion._types import Array
 from companion._validation import (
     Numbers,
@@ -120,6 +121,7 @@ def hat_matrix(X: ArrayLike) -> Array:
     return axes @ axes.T
 
 
+@one_scipy_thread()
 def leverage(X: ArrayLike) -> Array:
     """The diagonal ``Pᵢᵢ`` of the hat matrix, without forming it.
 
@@ -196,6 +198,7 @@ class _OneOnTheRest(TableDesign):
         return (Block(X.take(self._rest, axis=1), Y, None) for X, Y, _ in super().blocks())
 
 
+@one_scipy_thread()
 def _project(design: Design) -> Projection:
     """Project a design's one target onto its columns."""
     coef, _, _, _, basis = least_squares(design)

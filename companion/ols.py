@@ -16,6 +16,7 @@ from companion._solvers.inflation import inflation_factors
 from companion._solvers.least_squares import least_squares
 from companion._solvers.rank import column_rank
 from companion._tables import pair_rows, read_table
+from companion._threads import one_scipy_thread
 from companion._types import Array
 from companion._validation import listed
 from companion._warnings import warn_dependent
@@ -239,6 +240,7 @@ class OLS(ContrastMixin, LinearModel):
                 yield estimate.reason
 
 
+@one_scipy_thread()
 def vif(X: ArrayLike) -> pd.Series:
     """The variance inflation factors, ``‖xⱼ‖²/‖xⱼ⊥‖² = 1/(1 − Rⱼ²)`` for centred columns.
 

@@ -1,32 +1,54 @@
-import threading
 from concurrent.futures import ThreadPoolExecutor
+from threading import Event
 
 import numpy as np
+import pytest
 from threadpoolctl import threadpool_info, threadpool_limits
 
 import companion as cp
 
 
-def pools():
-    return {p["filepath"]: p["num_threads"] for p in threadpool_info() if p["user_api"] == "blas"}
+def scipy_threads():
+    return [pool["num_threads"] for pool in threadpool_info() if "scipy.libs" in pool["filepath"]]
 
 
-def test_fits_from_several_threads_agree_and_leave_the_process_as_it_was(rng):
-    x, y = rng.standard_normal((2, 3000))
+pytestmark = pytest.mark.skipif(not scipy_threads(), reason="SciPy has no BLAS of its own here")
+
+
+def fit(during):
+    """Fit a model that calls a function from inside its solver."""
+    return cp.BasisRegression(lambda at: during() or np.eye(2)).fit(np.eye(4, 2), np.arange(4))
+
+
+def test_overlapping_fits_from_two_threads_leave_the_limit_as_it_was():
+    first_in, second_in, seen = Event(), Event(), []
+
+    def first():
+        seen.extend(scipy_threads())
+        first_in.set()
+        assert second_in.wait(30)
+
+    def second():  # which starts under the first one's limit, and ends after it
+        second_in.set()
+        earlier.result(30)
+
+    before = scipy_threads()
+    with ThreadPoolExecutor(2) as pool:
+        earlier = pool.submit(fit, first)
+        assert first_in.wait(30)
+        pool.submit(fit, second).result(30)
+        assert (seen, scipy_threads()) == ([1], before)
+
+
+def test_an_interrupted_fit_lifts_the_limit():
     seen = []
 
-    def basis(lags):
-        seen.append(pools())  # from inside a fit
-        return np.eye(len(lags))
+    def interrupt():
+        raise KeyboardInterrupt
 
-    def fit(estimator):
-        return cp.LinearFilter(range(40), estimator).fit(x, y).coef_
-
-    models = [None, cp.BasisRegression(basis)] * 4
     with threadpool_limits(2):
-        before, threads = pools(), threading.active_count()
-        with ThreadPoolExecutor(4) as pool:
-            results = list(pool.map(fit, models))
-        np.testing.assert_allclose(results, [fit(model) for model in models], atol=1e-12)
-        assert all(info == before for info in [*seen, pools()])
-        assert threading.active_count() == threads
+        with pytest.raises(KeyboardInterrupt):
+            fit(interrupt)
+        assert scipy_threads() == [2]
+        fit(lambda: seen.extend(scipy_threads()))
+    assert seen == [1]

@@ -12,6 +12,7 @@ from companion._importance.bootstrap import bootstrap_interval
 from companion._importance.root import Root
 from companion._importance.shapley import MOST_EXACT, exact_shares, first_and_last, sampled_shares
 from companion._tables import read_model
+from companion._threads import one_scipy_thread
 from companion._types import Indices
 from companion._validation import check_level, listed
 from companion._warnings import warn
@@ -68,6 +69,7 @@ class Importance:
         return f"Shares of R² = {self.r2:.3f}, with {100 * self.level:g}% intervals"
 
 
+@one_scipy_thread()
 def importance(
     X: Any,
     y: Any = None,

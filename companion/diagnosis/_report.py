@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from companion._tables import read_model
+from companion._threads import one_scipy_thread
 from companion._types import Array
 from companion.diagnosis import _belsley, _notes
 from companion.diagnosis._analysis import Analysis
@@ -29,6 +30,7 @@ _QUICK_SVD = 200
 _LONGEST_LABEL = 28
 
 
+@one_scipy_thread()
 def diagnose(
     X: Any,
     y: Any = None,

@@ -9,6 +9,7 @@ from companion._design import LaggedDesign
 from companion._design.baselines import WithinTrialsDesign, trial_means
 from companion._estimator import Fitted, LinearModel
 from companion._solvers.controls import partial_out
+from companion._threads import one_scipy_thread
 from companion._types import Array, Indices, Mask
 from companion._validation import listed
 from companion._warnings import NotUniqueWarning, warn
@@ -49,6 +50,7 @@ class Report(NamedTuple):
         return padded
 
 
+@one_scipy_thread()
 def gather(
     estimator: LinearModel, designs: Sequence[tuple[LaggedDesign, Indices]], noise: str | int
 ) -> Report:

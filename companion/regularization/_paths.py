@@ -6,6 +6,7 @@ from numpy.typing import ArrayLike
 
 from companion._design import table_design
 from companion._limits import require_room
+from companion._threads import one_scipy_thread
 from companion._types import Array
 from companion.regularization._arguments import read_alphas
 from companion.regularization._fits import penalised_fits
@@ -29,6 +30,7 @@ class RegularizationPath(NamedTuple):
     intercepts: Array
 
 
+@one_scipy_thread()
 def ridge_path(
     X: ArrayLike,
     y: ArrayLike,
@@ -50,6 +52,7 @@ def ridge_path(
     return _path(X, y, alphas, 0.0, sample_weight, fit_intercept, standardize)
 
 
+@one_scipy_thread()
 def lasso_path(
     X: ArrayLike,
     y: ArrayLike,
