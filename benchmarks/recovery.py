@@ -1,8 +1,8 @@
 """How well the default filter is recovered, and how often its bands hold the truth.
 
 Each kind of recording is judged on its own. The first table's kinds were in view while the method
-was designed. Those of the second were written once it was fixed: whoever tunes on them must write
-others.
+was designed. Nothing was tuned to those of the second: whoever tunes to one must move it to the
+first, and write another.
 """
 
 import warnings
