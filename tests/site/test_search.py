@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 DEFINED = {
     "VIF": "04-one-coefficient.html#multicollinearity-and-the-variance",
     "variance inflation factors": "04-one-coefficient.html#multicollinearity-and-the-variance",
-    "Frisch": "04-one-coefficient.html#the-frisch-waugh-lovell-theorem",
+    "Frisch": "04-one-coefficient.html#the-frischwaughlovell-theorem",
     "multicollinearity": "04-one-coefficient.html#multicollinearity-and-the-variance",
     "SVD": "05-singular-values.html#the-singular-value-decomposition",
     "Cauchy-Schwarz": "01-correlation.html#the-angle-between-two-vectors",
