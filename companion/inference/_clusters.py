@@ -6,8 +6,11 @@ HC2 with clusters in place of rows, and the degrees of freedom follow in the sam
 
     df = (Σ ‖a_g‖²)² / (Σ ‖a_g‖⁴ + Σ (b_gᵀb_f)²),    b_g = Q_gᵀ(I − H_g)^(−1/2)·a_g,
 
-where the last sum is over pairs of different clusters. Clusters of about the same size are
-padded with rows of zeros, and handled together.
+where the last sum is over pairs of different clusters. It is taken exactly among the clusters
+that matter to it. Every other adds a bound on its part, from the size of its ``H_g``.
+
+A cluster with more rows than columns uses the smaller matrix ``Q_gᵀQ_g`` in place of ``H_g``, as
+``Qᵀf(QQᵀ) = f(QᵀQ)Qᵀ``. Clusters of about the same size are padded with zeros, and stacked.
 """
 
 from collections.abc import Iterator
@@ -15,21 +18,29 @@ from itertools import count
 
 import numpy as np
 
+from companion._design.summaries import column_squares
 from companion._limits import row_blocks
-from companion._types import Array, Indices, Mask
-from companion.inference._least_squares import Meat, unit_rows
+from companion._types import Array, Indices
+from companion.inference._least_squares import Meat, product, unit_rows
 from companion.inference._robust import PAIRED, satterthwaite
-from companion.inference._rows import Rows, inflation
+from companion.inference._rows import EXACT, Rows, inflation
 
-#: Below this total leverage, a power series gives ``(I − H)^(−1/2)`` sooner than eigenvectors do.
-_LIGHT = 0.1
+#: While H is below this size, a power series gives ``(I − H)^(−1/2)`` sooner than eigenvectors do.
+_LIGHT = 0.5
+#: The bounds may add this much to ``1/df``, and so widen a 95% interval by about 0.1% at most.
+_SLACK = 1e-3
+#: Up to this many clusters, bounds would save little, so none is used.
+_FEW = 64
+#: Padding with this many entries costs less than another stack does.
+_PADDING = 2**14
 #: The vectors b of the clusters whose pairs are summed exactly take at most this many entries.
 _KEPT = 2**24
 
 
 def clustered_meats(rows: Rows, groups: Indices) -> list[Meat]:
     """The meat of each target, for rows with these cluster codes."""
-    sizes = np.bincount(groups, rows.weights > 0).astype(np.intp)
+    used = np.flatnonzero(rows.weights > 0)
+    sizes = np.bincount(groups[used])
     if (clusters := int(np.count_nonzero(sizes))) < 2:
         raise ValueError(
             "groups puts every row in one cluster. Clustered errors compare clusters with one "
@@ -39,25 +50,37 @@ def clustered_meats(rows: Rows, groups: Indices) -> list[Meat]:
     matrices = np.zeros((rows.design.k, u.shape[1], u.shape[1]))
     total, squares = np.zeros(len(u)), np.zeros(len(u))
     room, paired, unseen = min(PAIRED, _KEPT // u.size), [], [u[:0]]
-    for Q, E in _stacks(rows, groups, sizes):
-        leverage = np.einsum("gij,gij->g", Q, Q)
-        if clusters > PAIRED and leverage.max() < _LIGHT:
-            scores = Q.mT @ _series(Q, E)
-            a = (Q.reshape(-1, u.shape[1]) @ u.T).reshape(len(Q), -1, len(u))
-            shares = np.einsum("gij,gij->gj", a, a)
-            bounds = shares * inflation(leverage)[:, None]
+    for Q, E in _stacks(rows, groups, used, sizes):
+        if tall := Q.shape[1] > Q.shape[2]:
+            H, E = Q.mT @ Q, Q.mT @ E
         else:
-            Q, E = _orthogonal_rows(Q, E)
-            restore = inflation(np.vecdot(Q, Q))[..., None]
-            unseen.append(Q[restore[..., 0] == 0])
-            scores, a = Q.mT @ (np.sqrt(restore) * E), (Q @ u.T) * (restore > 0)
-            shares, bounds = (a**2).sum(axis=1), (restore * a**2).sum(axis=1)
-            exact = np.argsort(-leverage)[:room]
-            paired.append((np.sqrt(restore) * a)[exact].mT @ Q[exact])
-            bounds[exact], room = shares[exact], room - len(exact)
+            H = Q @ Q.mT
+        a = product(u, (H if tall else Q).reshape(-1, u.shape[1]).T).T.reshape(len(Q), -1, len(u))
+        size, root = np.sqrt(np.einsum("gij,gij->g", H, H)), None  # no eigenvalue exceeds it
+        if size.max() > _LIGHT:
+            values, vectors = np.linalg.eigh(H)
+            root = vectors * np.sqrt(inflation(values))[:, None] @ vectors.mT
+            if (lost := inflation(values) == 0).any():
+                unseen.append((vectors.mT if tall else vectors.mT @ Q)[lost])
+                a = vectors * ~lost[:, None] @ vectors.mT @ a
+        scores = _series(H, E, 9) if root is None else root @ E
+        scores = scores if tall else Q.mT @ scores
         matrices += scores.T @ scores.transpose(2, 0, 1)
+
+        shares = np.einsum("gij,ji->gj", a, u) if tall else np.einsum("gij,gij->gj", a, a)
+        excess = size / np.maximum(1 - size, EXACT)
+        bounds, slack = shares * (1 + excess[:, None]), excess * shares.max(axis=1)
+        heavy = np.flatnonzero((slack > _SLACK) | (clusters <= _FEW))
+        if (heavy := heavy[np.argsort(-slack[heavy])]).size:
+            # The pairs are a small part of df, which therefore needs few digits of them.
+            root = _series(H[heavy], np.eye(H.shape[1]), 4) if root is None else root[heavy]
+            b = root @ a[heavy]
+            bounds[heavy] = np.einsum("gij,gij->gj", b, b) + tall * shares[heavy]
+            exact = heavy[:room]
+            paired.append(b[:room].mT if tall else b[:room].mT @ Q[exact])
+            bounds[exact], room = shares[exact], room - len(exact)
         total += shares.sum(axis=0)
-        squares += (shares * bounds).sum(axis=0)
+        squares += np.einsum("gj,gj->j", shares, bounds)
     if paired:
         squares += _pairs(np.concatenate(paired).swapaxes(0, 1))
     df = satterthwaite(total, squares, clusters - 1)
@@ -66,30 +89,27 @@ def clustered_meats(rows: Rows, groups: Indices) -> list[Meat]:
     return [Meat(m, df, clusters - 1, "clustered", words, np.concatenate(unseen)) for m in matrices]
 
 
-def _stacks(rows: Rows, groups: Indices, sizes: Indices) -> Iterator[tuple[Array, Array]]:
+def _stacks(
+    rows: Rows, groups: Indices, used: Indices, sizes: Indices
+) -> Iterator[tuple[Array, Array]]:
     """Stacks of Q (clusters, rows, 1 + r) and of residuals (clusters, rows, k), largest first."""
-    order = np.flatnonzero(rows.weights > 0)
-    order = order[np.argsort(groups[order], kind="stable")]
-    starts, kinds = np.cumsum(sizes) - sizes, np.frexp(sizes**2.0)[1]
-    for kind in np.unique(kinds[sizes > 0])[::-1]:
-        alike = np.flatnonzero(kinds == kind)
-        height = sizes[alike].max()
-        step = next(row_blocks(len(order), rows.design.p + rows.design.k)).stop // height + 1
-        for chosen in np.split(alike, range(step, len(alike), step)):
-            filled = np.arange(height) < sizes[chosen, None]
-            block = rows.gather(order[(starts[chosen, None] + np.arange(height))[filled]])
-            residuals = block.residuals
-            if rows.absorbed is not None:
-                residuals = residuals + _absorbed_part(rows, groups, block.numbers, residuals)
-            yield _padded(block.Q, filled), _padded(residuals, filled)
-
-
-def _padded(values: Array, filled: Mask) -> Array:
-    if filled.all():
-        return values.reshape(*filled.shape, -1)
-    stack = np.zeros((*filled.shape, values.shape[1]))
-    stack[filled] = values
-    return stack
+    order = np.sort(groups[used].astype(np.int64) * len(groups) + used) % len(groups)
+    starts, left = np.cumsum(sizes) - sizes, np.argsort(-sizes)[: np.count_nonzero(sizes)]
+    width = rows.design.p + rows.design.k
+    while left.size:
+        height = sizes[left[0]]
+        chosen = left[: next(row_blocks(len(order) * height, width)).stop // height or 1]
+        padding = np.cumsum(height - sizes[chosen]) * width
+        chosen = chosen[(padding < _PADDING) | (sizes[chosen] > 0.7 * height)]
+        left, steps = left[len(chosen) :], np.arange(height)
+        filled = (steps < sizes[chosen, None]).ravel()
+        places = starts[chosen, None] + np.minimum(steps, sizes[chosen, None] - 1)
+        numbers, Q, E, _ = rows.gather(order[places.ravel()])
+        Q *= filled[:, None]
+        E *= filled[:, None]
+        if rows.absorbed is not None:
+            E[filled] += _absorbed_part(rows, groups, numbers[filled], E[filled])
+        yield Q.reshape(len(chosen), height, -1), E.reshape(len(chosen), height, -1)
 
 
 def _absorbed_part(rows: Rows, groups: Indices, numbers: Indices, residuals: Array) -> Array:
@@ -104,24 +124,16 @@ def _absorbed_part(rows: Rows, groups: Indices, numbers: Indices, residuals: Arr
     )
 
 
-def _orthogonal_rows(Q: Array, E: Array) -> tuple[Array, Array]:
-    """Rotate each cluster's rows until they are orthogonal, which makes its ``H_g`` diagonal."""
-    if Q.shape[1] <= Q.shape[2]:
-        rotation = np.linalg.eigh(Q @ Q.mT)[1].mT
-        return rotation @ Q, rotation @ E
-    values, vectors = np.linalg.eigh(Q.mT @ Q)
-    lengths = np.sqrt(np.maximum(values, 1e-30))[..., None]
-    return lengths * vectors.mT, vectors.mT @ (Q.mT @ E) / lengths
-
-
-def _series(Q: Array, E: Array) -> Array:
-    """``(I − H)^(−1/2)·E = E + ½HE + ⅜H²E + …`` for each cluster, to ten digits."""
-    term, result, small = E, E.copy(), 1e-9 * abs(E).max(axis=(0, 1))
-    for power in count(1):
-        term = Q @ (Q.mT @ term) * (1 - 0.5 / power)
-        result += term
-        if (abs(term) <= small).all():
+def _series(H: Array, E: Array, digits: int) -> Array:
+    """``(I − H)^(−1/2)·E = E + ½HE + ⅜H²E + …`` for each cluster, to so many digits."""
+    term = H @ E / 2
+    result, k = E + term, E.shape[-1]
+    small = 100.0**-digits * column_squares(result.reshape(-1, k))
+    for power in count(2):
+        if (column_squares(term.reshape(-1, k)) <= small).all():
             break
+        term = H @ term * (1 - 0.5 / power)
+        result += term
     return result
 
 

@@ -5,13 +5,12 @@ Leaving the row out moves the weight by ``−aᵢeᵢ/(1 − hᵢ)``. A row deci
 more than all the others together, or if leaving it out moves the weight by two standard errors.
 """
 
-from collections.abc import Iterable
 from typing import NamedTuple
 
 import numpy as np
 
 from companion.inference._least_squares import unit_rows
-from companion.inference._rows import RowBlock, Rows, inflation
+from companion.inference._rows import Rows, inflation
 
 #: The share of the information, and the shift in standard errors, at which a row decides.
 _SHARE, _SHIFT = 0.5, 2.0
@@ -26,11 +25,13 @@ class DecidingRow(NamedTuple):
     without: float  # the weight if the row is left out; NaN if nothing else determines it
 
 
-def deciding_row(rows: Rows, blocks: Iterable[RowBlock]) -> DecidingRow | None:
+def deciding_row(rows: Rows) -> DecidingRow | None:
     """The row that decides a weight of the first target, if any does."""
+    if rows.harmless.all():
+        return None
     u = rows.bread.of_weights[:-1] * rows.fit.basis.identified[:, None]
     found, most = None, 1.0
-    for numbers, Q, residuals, leverage in blocks:
+    for numbers, Q, residuals, leverage in rows.blocks(np.flatnonzero(~rows.harmless)):
         restore = inflation(leverage)
         pull = residuals[:, 0] * restore
         say = np.full(len(Q), 1 / _SHARE)

@@ -14,6 +14,7 @@ from functools import cached_property
 
 import numpy as np
 from scipy import linalg
+from scipy.linalg import lapack
 
 from companion._design import Design
 from companion._solvers.rank import ColumnRank
@@ -24,6 +25,8 @@ from companion.inference._estimate import Estimate, FTest, Interval, f_tail, t_i
 _TYPED = 1e-6
 #: Rounding never excuses a mismatch of more than this share of the multipliers.
 _PLAIN_MISMATCH = 1e-2
+#: The fewest rows of a matrix that BLAS multiplies at nearly its full speed.
+_PANEL = 24
 
 
 class Bread:
@@ -43,7 +46,8 @@ class Bread:
         free = (c - intercept * self.mean)[..., self.rank.independent]
         used = np.flatnonzero(free.any(axis=tuple(range(free.ndim - 1))))  # often just a few
         u = np.empty((*free.shape[:-1], 1 + free.shape[-1]))
-        u[..., 0], u[..., 1:] = intercept * self.height, free[..., used] @ self.rank.inverse[used]
+        u[..., 0] = intercept * self.height
+        u[..., 1:] = product(free[..., used], self.rank.inverse[used])
         return u
 
     @cached_property
@@ -80,17 +84,22 @@ class Bread:
 
     def restrictions(self, columns: Indices) -> Array:
         """Independent estimable combinations (q, p) that are zero if the columns are not needed."""
-        rank, p = self.rank, len(self.mean)
         norms, free = np.where(self.norms > 0, self.norms, 1), np.eye(len(columns))
-        if not rank.identified[columns].all():
-            null = np.zeros((p, len(rank.dependent)))
-            null[rank.independent], null[rank.dependent] = rank.recipes, -np.eye(null.shape[1])
-            null = linalg.qr(null * norms[:, None], mode="economic")[0]
-            directions, sizes, _ = linalg.svd(null[columns])
+        if not self.rank.identified[columns].all():
+            directions, sizes, _ = linalg.svd(self._null[columns])
             free = directions[:, np.count_nonzero(sizes > _TYPED) :].T
-        c = np.zeros((len(free), p))
+        c = np.zeros((len(free), len(norms)))
         c[:, columns] = free * norms[columns]
         return c
+
+    @cached_property
+    def _null(self) -> Array:
+        """Orthonormal combinations (p, p − r) of the columns of unit length that vanish."""
+        rank = self.rank
+        null = np.zeros((len(self.mean), len(rank.dependent)))
+        null[rank.independent], null[rank.dependent] = rank.recipes, -np.eye(null.shape[1])
+        null *= np.where(self.norms > 0, self.norms, 1)[:, None]
+        return linalg.qr(null, mode="economic")[0]
 
 
 @dataclass(frozen=True)
@@ -109,9 +118,10 @@ class Meat:
 
     @cached_property
     def root(self) -> Array:
-        """A matrix L with ``M = LLᵀ``."""
-        values, vectors = np.linalg.eigh(self.matrix)
-        return vectors * np.sqrt(np.maximum(values, 0))
+        """A matrix L with ``M = LLᵀ``, by pivoted Cholesky, as M is singular with few clusters."""
+        upper, order, rank, _ = lapack.dpstrf(self.matrix)
+        upper[rank:] = 0
+        return np.triu(upper).T[order.argsort()]
 
     def sees(self, u: Array) -> Mask:
         """Whether the residuals say anything about the error of each combination."""
@@ -167,9 +177,9 @@ class LeastSquaresEstimate(Estimate):
     @property
     def stderr(self) -> Array:
         """The standard error of each weight, or NaN if it is not identified."""
-        return self.all_stderr[:-1]
+        return self.all_stderr[:-1].copy()
 
-    @property
+    @cached_property
     def all_stderr(self) -> Array:
         """The standard errors of the weights, and last of the intercept."""
         if self.meat is None:
@@ -237,7 +247,20 @@ class LeastSquaresEstimate(Estimate):
         """Vectors whose inner products are the covariances of the combinations."""
         if self.meat is None:
             return self.sigma * u
-        return np.where(self.meat.sees(u)[..., None], u @ self.meat.root, np.nan)
+        return np.where(self.meat.sees(u)[..., None], product(u, self.meat.root), np.nan)
+
+
+def product(left: Array, right: Array) -> Array:
+    """``left @ right``, in half the time if ``left`` is triangular, as its zeros are skipped."""
+    if left.ndim != 2 or min(left.shape) < 2 * _PANEL:
+        return left @ right
+    result = np.empty((len(left), right.shape[1]))
+    for start in range(0, len(left), _PANEL):
+        own = slice(start, start + _PANEL)
+        used = np.flatnonzero(left[own].any(axis=0))
+        span = slice(used.min(initial=len(right)), used.max(initial=0) + 1)
+        np.matmul(left[own, span], right[span], out=result[own])
+    return result
 
 
 def unit_rows(matrix: Array) -> Array:

@@ -28,7 +28,7 @@ from companion.inference._order import (
 )
 from companion.inference._robust import robust_meats
 from companion.inference._rows import Rows
-from companion.inference._serial import serial_meats
+from companion.inference._serial import SerialNoise
 
 ERRORS = ("classical", "robust", "serial", "auto")
 #: With this many clusters or more, clustering widens an interval by under 3% if it is not needed.
@@ -80,7 +80,7 @@ def assess_noise(
     if models.rows.df <= 0:
         return noise
     drift = models.order.drifts(0) and not models.sorted_by(0)
-    return noise._replace(drift=drift, deciding=deciding_row(models.rows, models.rows.blocks()))
+    return noise._replace(drift=drift, deciding=deciding_row(models.rows))
 
 
 class NoiseModels:
@@ -117,7 +117,7 @@ class NoiseModels:
         if design.groups is not None or (errors == "auto" and levels >= _MANY_CLUSTERS):
             return self._clustered[target]
         if errors != "auto":
-            return (self._robust if errors == "robust" else self._serial[0])[target]
+            return (self._robust if errors == "robust" else self._serial)[target]
 
         echoes, serial = self.order.echoes[target], False
         if not self.rows.sigma[target]:
@@ -126,13 +126,13 @@ class NoiseModels:
             why = "neighbouring rows are no more alike than others"
         elif self.sorted_by(target):
             why = "the rows look merely sorted by the target"
-        elif not echoes and self._serial[1][target] < -np.log(_ODDS_AGAINST):
+        elif not echoes and self._log_odds[target] < -np.log(_ODDS_AGAINST):
             why = "the residuals show no serial correlation"
         elif echoes:
             why, serial = "the residuals are serially correlated", True
         else:
             why, serial = "the rows are in order and serial noise cannot be ruled out", True
-        meat = (self._serial[0] if serial else self._robust)[target]
+        meat = (self._serial if serial else self._robust)[target]
         panel = ". Rows share their times: for a panel, pass groups" * repeats_times(design)
         meat = replace(meat, assumption=f"{meat.assumption}, as {why}{panel}")
         if serial or (self.dispersion is None and not self.order.tied[target]):
@@ -166,8 +166,16 @@ class NoiseModels:
         return clustered_meats(self.rows, codes)
 
     @cached_property
-    def _serial(self) -> tuple[list[Meat], Array]:
-        return serial_meats(self.rows, self.rows.blocks(time_order(self.design)))
+    def _in_time(self) -> SerialNoise:
+        return SerialNoise(self.rows)
+
+    @cached_property
+    def _log_odds(self) -> Array:
+        return self._in_time.log_odds()
+
+    @cached_property
+    def _serial(self) -> list[Meat]:
+        return self._in_time.meats()
 
 
 def _at_least(meat: Meat, variance: float) -> Meat:

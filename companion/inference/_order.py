@@ -5,6 +5,7 @@ the residuals. A larger one shows that the order means something. But sorting an
 target also makes neighbours alike, and that must not change its intervals.
 """
 
+from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -13,7 +14,7 @@ from scipy import fft, special
 from companion._design import Design
 from companion._design.summaries import column_squares
 from companion._types import Array, Indices, Mask
-from companion.inference._rows import Rows
+from companion.inference._rows import Rows, stretches
 
 #: The chance that each of these tests finds an order in time where there is none.
 _FALSE_ALARM = 1e-3
@@ -22,6 +23,8 @@ _FALSE_ALARM = 1e-3
 _WALK, _HIGH = 30, 0.7
 #: The rows that are looked at to tell a sorted target from one that grows.
 _ENOUGH = 5000
+#: More rows than this are read in stretches, whose findings are averaged. It bounds the memory.
+_HELD = 2**18
 
 
 class Order(NamedTuple):
@@ -55,32 +58,41 @@ def repeats_times(design: Design) -> bool:
 def read_order(rows: Rows, design: Design) -> Order:
     """Compare each row of the fit with the next, in the order in which ``design`` holds them."""
     factor, fit, n = rows.design.factor, rows.fit, design.n
-    steps, targets, residuals = np.zeros(design.p), [], []
-    for X, Y, weights in design.blocks():
-        E = Y - X @ fit.coef - fit.intercept
-        if weights is not None:
-            used = weights > 0
-            roots = np.sqrt(weights[used, None])
-            X, Y, E = (X[used] - factor.x_mean) * roots, Y[used], E[used] * roots
-        # The factor makes up for the step from one block to the next.
-        steps += column_squares(np.diff(X, axis=0)) * len(X) / max(len(X) - 1, 1)
-        targets.append(Y)
-        residuals.append(E)
+    steps, count = np.zeros(design.p), n // _HELD + 1
+
+    def read() -> Iterator[tuple[Array, Array]]:
+        for X, Y, weights in design.blocks():
+            E = Y - X @ fit.coef - fit.intercept
+            if weights is not None:
+                if not (used := weights > 0).all():
+                    X, Y, E = X[used], Y[used], E[used]
+                roots = np.sqrt(weights[used, None])
+                X, E = (X - factor.x_mean) * roots, E * roots
+            # The factor makes up for the step from one block to the next.
+            steps[:] += column_squares(np.diff(X, axis=0)) * len(X) / max(len(X) - 1, 1)
+            if len(X):
+                yield Y, E
+
+    correlations = np.zeros((design.k, max(n // count // 4, 1)))
+    jumps, squares, ties, rises, falls = np.zeros((5, design.k))
+    for Y, E in stretches(read(), n, count):
+        correlations += [len(e) / n * _autocorrelations(e, correlations.shape[1]) for e in E.T]
+        jumps += column_squares(np.diff(E, axis=0))
+        squares += column_squares(E)
+        ties += (np.partition(Y, len(Y) // 2, axis=0)[len(Y) // 2] == Y).sum(axis=0)
+        rises += (Y[1:] > Y[:-1]).any(axis=0)
+        falls += (Y[1:] < Y[:-1]).any(axis=0)
     varies = np.ones(design.p, dtype=bool)
     varies[fit.basis.dependent] = fit.basis.recipes.any(axis=0)
-    E, Y = np.concatenate(residuals), np.concatenate(targets)
-    changes, middle = np.diff(Y, axis=0), np.partition(Y, len(Y) // 2, axis=0)[len(Y) // 2]
     # The fit itself makes residuals disagree, by at most the share of the rows that it uses up.
-    induced = (n - rows.df) / rows.df
-    correlations = np.array([_autocorrelations(e) for e in E.T])
-    correlations -= correlations.clip(-induced, 0)
+    correlations -= correlations.clip(-(n - rows.df) / rows.df, 0)
     return Order(
         n,
         _lag_one(steps, factor.norms**2 * varies),
-        _lag_one(column_squares(np.diff(E, axis=0)), column_squares(E)),
+        _lag_one(jumps, squares),
         np.array([stands_out(own, n) for own in correlations]),
-        changes.min(axis=0) * changes.max(axis=0) >= 0,
-        (middle == Y).mean(axis=0) >= 0.5,
+        rises * falls == 0,
+        ties >= n / 2,
     )
 
 
@@ -90,9 +102,9 @@ def stands_out(correlations: Array, n: int) -> bool:
     return bool((abs(correlations) * n**0.5 > limit).any())
 
 
-def _autocorrelations(series: Array) -> Array:
-    """Those from lag 1 to a quarter of the length, clipped so that two outliers cannot make one."""
-    limit, lags = 2 * np.median(abs(series)), max(len(series) // 4, 1)
+def _autocorrelations(series: Array, lags: int) -> Array:
+    """Those from lag 1 up, of values that are clipped so that two outliers cannot make one."""
+    limit = 2 * np.median(abs(series))
     clipped, length = series.clip(-limit, limit), fft.next_fast_len(len(series) + lags, real=True)
     products = fft.irfft(abs(fft.rfft(clipped - clipped.mean(), length)) ** 2, length)
     return products[1 : lags + 1] / (products[0] or 1)

@@ -17,7 +17,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from companion._types import Array
-from companion.inference._least_squares import Meat, unit_rows
+from companion.inference._least_squares import Meat, product, unit_rows
 from companion.inference._rows import RowBlock, Rows, inflation, joined
 
 #: The number of rows or clusters among which pairs are summed exactly. It sets only the cost.
@@ -40,17 +40,24 @@ def robust_meats(rows: Rows, blocks: Iterable[RowBlock]) -> list[Meat]:
         for matrix, size in zip(matrices, sizes.T * np.sqrt(np.maximum(restore, 1)), strict=True):
             scores = block.Q * size[:, None]
             matrix += scores.T @ scores
-        shares = block.Q @ u.T
-        shares *= shares
-        total += (restore > 0) @ shares
-        shares *= shares
-        squares += restore @ shares
+        own, own_squares = sums_of_shares(u, block.Q, restore)
+        total += own
+        squares += own_squares
         highest = [_highest(joined([*highest, _highest(block)]))]
     top = highest[0]
     squares += _pairs_less_bound(rows, top, u)
     df = satterthwaite(total, squares, rows.df)
     levers = top.Q[np.argsort(inflation(top.leverage))[-_LEVERS:]]
     return [Meat(matrix, df, rows.df, "robust", _ASSUMPTION, levers=levers) for matrix in matrices]
+
+
+def sums_of_shares(u: Array, Q: Array, restore: Array) -> tuple[Array, Array]:
+    """``Σ aᵢ²`` and ``Σ aᵢ⁴·restoreᵢ`` for each weight, over the rows that show their noise."""
+    shares = product(u, Q.T)
+    shares *= shares
+    total = shares @ (restore > 0)
+    shares *= shares
+    return total, shares @ restore
 
 
 def satterthwaite(total: Array, squares: Array, most: float) -> Array:

@@ -1,7 +1,8 @@
 """The rows of a least-squares fit, as the sandwiches need them: Q, and the residuals."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
+from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from companion._design import Design
 from companion._solvers.least_squares import LeastSquares
 from companion._types import Array, Indices
-from companion.inference._least_squares import Bread
+from companion.inference._least_squares import Bread, product
 
 #: A row whose leverage is within this of one is fitted exactly, to within the rounding of Q.
 EXACT = 1e-7
@@ -34,6 +35,9 @@ class Rows:
             levels = int(np.count_nonzero(np.bincount(self.absorbed, self.weights)))
             self.df -= levels - design.intercept
         self.sigma = np.sqrt(fit.rss / self.df) if self.df > 0 else np.full(design.k, np.nan)
+        #: Whether each row has been read, and has too little leverage and residual to decide a
+        #: weight of the first target. The search for such a row need not read these again.
+        self.harmless = np.zeros(design.rows, dtype=bool)
 
     @cached_property
     def weights(self) -> Array:
@@ -57,16 +61,20 @@ class Rows:
         for X, Y, weights in (design if chosen is None else design.take(chosen)).blocks():
             numbers = np.arange(start, start := start + len(X))
             numbers = numbers if chosen is None else chosen[numbers]
-            Q = (X - x_mean) @ to_q
+            Q = product(to_q.T, (X - x_mean).T).T
             residuals = Y - y_mean - Q[:, 1:] @ rank.target
             Q[:, 0] = height
             if weights is not None:
-                used = weights > 0
+                if not (used := weights > 0).all():
+                    numbers, Q, residuals = numbers[used], Q[used], residuals[used]
                 roots = np.sqrt(weights[used, None])
-                numbers, Q, residuals = numbers[used], Q[used] * roots, residuals[used] * roots
-            leverage = np.vecdot(Q, Q)
+                Q *= roots
+                residuals *= roots
+            leverage = np.einsum("ij,ij->i", Q, Q)
             if self.absorbed is not None:
                 leverage += self.level_share[numbers]
+            slight = residuals[:, 0] ** 2 * (leverage * self.df + 2) <= self.fit.rss[0]
+            self.harmless[numbers] = slight & (leverage < 0.5)
             if len(numbers):
                 yield RowBlock(numbers, Q, residuals, leverage)
 
@@ -80,6 +88,19 @@ def joined(blocks: list[RowBlock]) -> RowBlock:
     if len(blocks) == 1:
         return blocks[0]
     return RowBlock(*(np.concatenate(parts) for parts in zip(*blocks, strict=True)))
+
+
+def stretches(blocks: Iterable[tuple[Array, ...]], n: int, count: int) -> Iterator[list[Array]]:
+    """Join blocks of n rows in all into ``count`` stretches of about equal length."""
+    seen = 0
+
+    def stretch_of(block: tuple[Array, ...]) -> int:
+        nonlocal seen
+        seen += len(block[0])
+        return (seen - len(block[0])) * count // n
+
+    for _, own in groupby(blocks, stretch_of):
+        yield [np.concatenate(parts) for parts in zip(*own, strict=True)]
 
 
 def inflation(leverage: Array) -> Array:

@@ -49,7 +49,8 @@ def noise_spectrum(residuals: Array, leverage: Array) -> Spectrum:
     scales = (1 / shapes) @ squares / counts.sum()
     log_likelihood = -(np.log(shapes) @ counts + np.log(scales) * counts.sum()) / 2
     log_posterior = log_likelihood[1:] - log_likelihood[0] + np.log(prior[1:])
-    average = (special.softmax(log_posterior) * scales[1:]) @ shapes[1:]
+    log_odds = np.logaddexp.reduce(log_posterior)
+    average = (np.exp(log_posterior - log_odds) * scales[1:]) @ shapes[1:]
     amplitude = np.repeat(np.sqrt(average), np.diff(edges))
 
     lines = _lines(residuals / amplitude, leverage)
@@ -61,8 +62,7 @@ def noise_spectrum(residuals: Array, leverage: Array) -> Spectrum:
     seen, due = ndimage.uniform_filter1d([squares / amplitude**2, kept], span) + 1 / span
     amplitude *= np.sqrt(seen / due)
     amplitude[lines] = abs(residuals[lines]) / kept[lines]  # the fit leaves 1 − h of a lone wave
-    log_odds = np.inf if lines.size else special.logsumexp(log_posterior)
-    return Spectrum(amplitude, span, lines, float(log_odds))
+    return Spectrum(amplitude, span, lines, np.inf if lines.size else float(log_odds))
 
 
 def _lines(whitened: Array, leverage: Array) -> Indices:
@@ -78,7 +78,7 @@ def _lines(whitened: Array, leverage: Array) -> Indices:
 def _season(squares: Array) -> Array | float:
     """The gain of an autoregression on the one lag that stands out in this periodogram, if any."""
     n = len(squares)
-    correlations = np.fft.rfft(squares, 2 * n).real[: n // 4] / squares.sum()
+    correlations = fft.rfft(squares, 2 * n).real[: n // 4] / squares.sum()
     if not stands_out(correlations[2:], n):
         return 1.0
     lag = 2 + abs(correlations[2:]).argmax()
@@ -104,8 +104,9 @@ def _candidates(n: int) -> tuple[Indices, Array, Array]:
     longer, shorter = (rising[which] for which in np.tril_indices(len(rising), -1))
     roots = np.outer([0.7, 0.85, 0.93], np.exp(2j * np.pi / np.geomspace(3, 60, 20))).reshape(-1, 1)
     turns = np.exp(1j * frequencies)
-    cycles = abs((turns - roots) * (turns - roots.conj())) ** -2.0  # of 3 to 60 steps
-    line = fft.dct(np.arange(n) - (n - 1) / 2, norm="ortho") ** 2
+    cycles = 1 / abs((turns - roots) * (turns - roots.conj())) ** 2  # of 3 to 60 steps
+    line, angles = np.zeros(n), np.pi * np.arange(1, n, 2) / (2 * n)
+    line[1::2] = 1 / (2 * n * (np.sin(angles) * np.tan(angles)) ** 2)  # the power of a unit slope
     # From a slope that the walk would hide to one of three standard deviations a step.
     lines = np.geomspace(1 / n, 9, 12)[:, None] * np.add.reduceat(line, edges[:-1]) / np.diff(edges)
     families = [ar[steps == 0], ar, longer * shorter, longer / shorter, cycles, ar[-1] + lines]

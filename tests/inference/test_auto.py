@@ -12,7 +12,7 @@ from scipy.signal import lfilter
 import companion as cp
 from companion._design import table_design
 from companion._solvers.least_squares import least_squares
-from companion.inference import assess_noise
+from companion.inference import _order, assess_noise
 
 MACRO = sm.datasets.macrodata.load_pandas().data
 
@@ -123,6 +123,32 @@ def test_the_row_that_decides_a_weight_is_named(rng, distance, error):
     assert (row, column) == (17, 1)
     assert_allclose(share, influence[17] / influence.sum())
     assert_allclose(without, cp.OLS().fit(np.delete(X, 17, 0), np.delete(y, 17)).coef_[1])
+
+
+@pytest.mark.parametrize("n", [12, 100])
+def test_no_deciding_row_is_missed_whatever_the_errors(rng, n):
+    for _ in range(100):
+        X, y = rng.standard_t(4, (n, 2)), rng.standard_t(1.5, n)
+        influence = sm.OLS(y, sm.add_constant(X)).fit().get_influence()
+        shares = np.linalg.pinv(X - X.mean(axis=0)).T ** 2
+        say = np.maximum(2 * shares / shares.sum(axis=0), (influence.dfbetas[:, 1:] / 2) ** 2)
+        found = noise_of(X, y).deciding
+        want = np.unravel_index(say.argmax(), say.shape) if say.max() > 1 else None
+        assert (found and found[:2]) == want
+
+
+@pytest.mark.parametrize("kind", ["white", "echo at lag 500", "sorted", "events"])
+def test_a_table_that_is_read_in_stretches_gets_the_same_errors(rng, monkeypatch, kind):
+    X, y = rng.standard_normal((40_000, 30)), rng.standard_normal(40_000)
+    y = {
+        "echo at lag 500": y + np.roll(y, 500) / 10,
+        "sorted": np.sort(y),
+        "events": y > 1,
+    }.get(kind, y)
+    whole = noise_of(X, y)
+    monkeypatch.setattr(_order, "_HELD", 12_000)
+    assert noise_of(X, y).reason == whole.reason
+    assert (whole.kind == "serial") == kind.startswith("echo")
 
 
 @pytest.mark.parametrize("levels", [np.arange(600) % 100, np.arange(600) // 6])

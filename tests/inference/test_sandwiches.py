@@ -82,6 +82,20 @@ def test_clustered_errors_are_cr2(rng, n, clusters, rtol):
     assert_allclose(stats.t.ppf(0.975, fit._estimates[0].all_df), stats.t.ppf(0.975, df), rtol=rtol)
 
 
+@pytest.mark.parametrize(
+    ("n", "p", "clusters"),
+    [(600, 3, 100), (600, 8, 70), (600, 60, 200), (600, 50, 8), (300, 150, 90)],
+)
+def test_bounds_on_light_clusters_widen_an_interval_by_a_thousandth_at_most(rng, n, p, clusters):
+    X, y = rng.standard_normal((n, p)), rng.standard_normal(n)
+    groups = rng.integers(clusters, size=n)
+    covariance, df = bell_mccaffrey(np.c_[X, np.ones(n)], y, groups)
+    fit = cp.OLS().fit(X, y, groups=groups)
+    assert_allclose(fit.stderr_**2, covariance.diagonal()[:p], rtol=1e-7)
+    widening = stats.t.ppf(0.975, fit._estimates[0].all_df) / stats.t.ppf(0.975, df) - 1
+    assert -1e-5 < widening.min() <= widening.max() < 1e-3
+
+
 def test_many_clusters_agree_with_statsmodels(rng):
     groups = rng.integers(3000, size=100_000)
     X = rng.standard_normal((100_000, 4)) + rng.standard_normal((3000, 4))[groups]
