@@ -43,7 +43,8 @@ class ScaledDesign(Design):
 
     def _moments(self) -> Moments:
         old, scale = self.parent.moments, self.scale[:, None]
-        xx = old.xx * scale * self.scale
+        xx = old.xx * scale
+        xx *= self.scale
         return Moments(old.x_mean * self.scale, old.y_mean, xx, old.xy * scale, old.yy)
 
     def _qr(self) -> Factor:

@@ -96,6 +96,24 @@ class LaggedDesign(Design):
         other._known = vars(self).get("_fast_moments") or self._known
         return other
 
+    def of_targets(self, targets: Indices) -> Self:
+        """The design for some of its targets, in ascending order, with what is known of them."""
+        if len(targets) == self.k:
+            return self
+        part = self.with_targets(self.recording.y[:, targets])
+        if known := vars(self).get("means"):
+            part.means = known[0], known[1][targets]
+        if known := vars(self).get("_fast_moments"):
+            y_mean, xy, yy = known.y_mean[targets], known.xy[:, targets], known.yy[targets]
+            part._fast_moments = Moments(known.x_mean, y_mean, known.xx, xy, yy)
+        return part
+
+    def forget_gram(self) -> None:
+        """Free the memory of ``XᵀX``, but keep the means."""
+        self.means, self._known = self.means, None
+        for name in "moments", "_fast_moments":
+            vars(self).pop(name, None)
+
     def unbroken(self) -> tuple[Indices, Indices]:
         """The starts and stops of the stretches of rows that cross no gap and no end of a trial."""
         runs, bounds = self.runs, self.recording.bounds
@@ -214,7 +232,8 @@ class LaggedDesign(Design):
         else:
             xx, x_sum = self._gram(products[:, :, :lead], totals[:lead])
             x_step = self.intercept * x_sum / self.rows
-            xx -= np.outer(x_step, x_sum)
+            for some in row_blocks(self.p, self.p):
+                xx[some] -= np.outer(x_step[some], x_sum)
         y_sum = totals[lead:]
         y_step = self.intercept * y_sum / self.rows
         xy = self._own(products[:, :, lead:]) - np.outer(x_step, y_sum)
@@ -230,32 +249,31 @@ class LaggedDesign(Design):
         at its head and drops one at its tail. So the rest follows, exactly, along the diagonals.
         """
         channels, span = self.channels, self._span
-        product_steps, sum_steps = self._edge_terms()
-        xx: Array = np.empty((channels, span, channels, span))
-        xx[:, :, :, 0], xx[:, 0] = first, first.transpose(2, 0, 1)
+        xx, sums = self._edge_terms()
+        xx[:, :, :, 0], xx[:, 0], sums[:, 0] = first, first.transpose(2, 0, 1), total
         for lag in range(1, span):
-            np.add(xx[:, lag - 1, :, :-1], product_steps[:, lag - 1], out=xx[:, lag, :, 1:])
+            xx[:, lag, :, 1:] += xx[:, lag - 1, :, :-1]
         xx = xx.reshape(channels * span, -1)
         wanted = span * self.channel_of + self.lag_of - self._newest
         if not np.array_equal(wanted, np.arange(len(xx))):
             xx = xx.take(wanted, axis=0).take(wanted, axis=1)
-        return xx, self._own(np.cumsum(np.column_stack([total, sum_steps]), axis=1))
+        return xx, self._own(np.cumsum(sums, axis=1))
 
     def _edge_terms(self) -> tuple[Array, Array]:
-        """What products and sums gain, at the heads and tails of runs, as lags grow by one."""
-        shape = (self.channels, self._span - 1)
-        width = shape[0] * shape[1]
-        products, sums = np.zeros((width, width)), np.zeros(width)
-        lags = np.arange(self._newest, self._oldest)
-        for some in row_blocks(len(self.runs.starts), 2 * width + 1):
-            count = some.stop - some.start
+        """What products and sums gain, at the heads and tails of runs, on reaching each lag."""
+        shape, lags = (self.channels, self._span), np.arange(self._newest, self._oldest)
+        for some in row_blocks(len(self.runs.starts), 2 * self.channels * self._span):
             times = np.concatenate([self.runs.starts[some], self.runs.stops[some]]) - 1
-            edges = self.recording.x[times[:, None] - lags].mT - self.origin[0][:, None]
+            edges: Array = np.zeros((len(times), *shape))
+            edges[:, :, 1:] = self.recording.x[times[:, None] - lags].mT - self.origin[0][:, None]
             edges[np.isnan(edges)] = 0
-            edges = edges.reshape(2 * count, width)
-            signed = np.repeat([1.0, -1.0], count)[:, None] * edges
-            products += signed.T @ edges
-            sums += signed.sum(axis=0)
+            edges = edges.reshape(len(times), -1)
+            signed = np.repeat([1.0, -1.0], len(times) // 2)[:, None] * edges
+            if not some.start:
+                products, sums = signed.T @ edges, signed.sum(axis=0)
+            else:
+                products += signed.T @ edges
+                sums += signed.sum(axis=0)
         return products.reshape(shape + shape), sums.reshape(shape)
 
 

@@ -85,8 +85,8 @@ class PosteriorEstimate(ShrunkenEstimate):
         """
         term, prior = next(pair for pair in self.priors if columns[0] in pair[0])
         half = self.root[:, columns] @ waves
-        spread = self.root[:, term].T @ half
-        held = (spread * (prior.precision @ spread)).sum(axis=(0, 1))
+        spread = half.mT @ self.root[:, term]
+        held = (spread * prior.precision.times(spread)).sum(axis=(0, 2))
         return np.clip(1 - held / (half**2).sum(axis=(0, 1)), 0, 1)
 
 

@@ -4,14 +4,15 @@ With the prior ``N(0, σ²P⁻¹)``, the posterior mean is ``(XᵀX + P)⁻¹X�
 ``σ²(XᵀX + P)⁻¹``. The precision P has a block for each term, and is zero between terms.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
 
-from companion._linalg import cholesky, invert_lower, solve_lower
+from companion._linalg import cholesky, solve_columns, solve_lower
 from companion._types import EPS, Array, Indices
-from companion.bayes.evidence import NOISE_FLOOR, Likelihood
+from companion.bayes.evidence import NOISE_FLOOR, Curvature, Likelihood
 
 
 class Gram(NamedTuple):
@@ -23,105 +24,180 @@ class Gram(NamedTuple):
     df: int
     size: float = 0  # of the entries from which these were left by subtraction, if they were
 
-    def likelihood(self) -> Likelihood:
-        """The same problem in the basis of its singular vectors."""
-        return Likelihood.from_gram(self.xx[None], self.xy[None], np.array([self.yy]), self.df)
+    def likelihood(self, known: Curvature | None = None) -> Likelihood:
+        """The same problem, as a stack of one. The factors of ``XᵀX`` may be known already."""
+        curvature = known or Curvature(self.xx[None])
+        return Likelihood(curvature, self.xy[None], np.array([self.yy]), self.df)
 
 
-class Posterior(NamedTuple):
-    """The minimiser of ``‖y − Xw‖² + wᵀPw``, and that minimum."""
+class Precision(NamedTuple):
+    """One block of P: the Kronecker product of a matrix across inputs and one along the lags."""
+
+    across: Array
+    along: Array
+
+    @property
+    def width(self) -> int:
+        """The number of weights."""
+        return len(self.across) * len(self.along)
+
+    def times(self, w: Array) -> Array:
+        """The block times the weights in the last axis of w, or in its last two."""
+        matrices = w.reshape(-1, len(self.across), len(self.along))
+        return (self.across @ matrices @ self.along).reshape(w.shape)
+
+    def add_to(self, matrix: Array, columns: Indices) -> None:
+        """Add the block to those rows and columns of a matrix, one input at a time."""
+        unbroken = (np.diff(columns) == 1).all()
+        own = slice(columns[0], columns[-1] + 1) if unbroken else columns
+        for row, rows in zip(self.across, columns.reshape(len(self.across), -1), strict=True):
+            block = row[:, None] * self.along[:, None]
+            matrix[rows[0] : rows[-1] + 1, own] += block.reshape(len(rows), -1)
+
+
+class Mean(NamedTuple):
+    """The posterior mean, which minimises ``‖y − Xw‖² + wᵀPw``, and that minimum."""
 
     coef: Array
     loss: float
-    root: Array  # the lower Cholesky factor of XᵀX + P
-
-    @classmethod
-    def under(
-        cls, gram: Gram, precisions: Sequence[Array], places: Sequence[Indices] | None = None
-    ) -> "Posterior":
-        """Solve with a precision for each block of columns: consecutive ones, or those listed."""
-        return cls.from_root(gram, penalised_root(gram.xx, precisions, gram.size, places))
-
-    @classmethod
-    def from_root(cls, gram: Gram, root: Array) -> "Posterior":
-        """Solve with a factor that is already at hand."""
-        rotated = solve_lower(root, gram.xy)
-        loss = max(gram.yy - float(rotated @ rotated), 0) + NOISE_FLOOR * gram.df
-        return cls(solve_lower(root, rotated, transposed=True), loss, root)
-
-    def unshrunk(self, gram: Gram) -> "Posterior":
-        """Refit the residuals for as long as the steps shorten, which leads to least squares."""
-        coef, last = self.coef, np.inf
-        while True:
-            step = Posterior.from_root(gram._replace(xy=gram.xy - gram.xx @ coef), self.root).coef
-            if not (size := float(np.linalg.norm(step))) < 0.95 * last:
-                return self._replace(coef=coef)
-            coef, last = coef + step, size
 
 
 def penalised_root(
-    xx: Array, precisions: Sequence[Array], size: float = 0, places: Sequence[Indices] | None = None
+    gram: Gram, precisions: Sequence[Precision], places: Iterable[Indices] | None = None
 ) -> Array:
-    """The lower Cholesky factor of ``XᵀX + P``, with enough added to outweigh rounding errors."""
-    jitter = 4 * len(xx) * EPS
+    """The lower Cholesky factor of ``XᵀX + P``. The blocks are consecutive, or where listed."""
+    stops = np.cumsum([own.width for own in precisions])
+    columns = list(places or np.split(np.arange(stops[-1]), stops[:-1]))
+
+    def system() -> Array:
+        total = gram.xx.copy()
+        for precision, own in zip(precisions, columns, strict=True):
+            precision.add_to(total, own)
+        return total
+
+    return safe_root(system, gram.size)
+
+
+def safe_root(fresh_matrix: Callable[[], Array], size: Array | float) -> Array:
+    """The lower Cholesky factor of a matrix, with enough added to outweigh rounding errors."""
+    for jitter in (4 * EPS * 100.0**power for power in range(7)):
+        diagonal = np.einsum("jj->j", matrix := fresh_matrix())
+        diagonal += jitter * len(matrix) * (diagonal + size)
+        with suppress(np.linalg.LinAlgError):  # whitening can cancel many digits of a singular XᵀX
+            return cholesky(matrix)
+    raise np.linalg.LinAlgError("The penalised Gram matrix is not positive definite.")
+
+
+def posterior_mean(gram: Gram, root: Array) -> Mean:
+    """Solve for the mean, given the Cholesky factor of ``XᵀX + P``."""
+    rotated = solve_lower(root, gram.xy)
+    loss = max(gram.yy - float(rotated @ rotated), 0) + NOISE_FLOOR * gram.df
+    return Mean(solve_lower(root, rotated, transposed=True), loss)
+
+
+def unshrunk(gram: Gram, root: Array) -> Array:
+    """Refit the residuals for as long as the steps shorten, which leads to least squares."""
+    coef, last = np.zeros(len(root)), np.inf
     while True:
-        system, stop = xx.copy(), 0
-        for j, precision in enumerate(precisions):
-            own = slice(stop, stop := stop + len(precision))
-            system[(own, own) if places is None else np.ix_(places[j], places[j])] += precision
-        diagonal = np.einsum("jj->j", system)
-        diagonal += jitter * (diagonal + size)
-        try:
-            return cholesky(system)
-        except np.linalg.LinAlgError:  # whitening can cancel many digits of a singular XᵀX
-            if (jitter := 100 * jitter) > 1:
-                raise
+        step = posterior_mean(gram._replace(xy=gram.xy - gram.xx @ coef), root).coef
+        if not (size := float(np.linalg.norm(step))) < 0.95 * last:
+            return coef
+        coef, last = coef + step, size
 
 
-def log_det(root: Array) -> float:
-    """The logarithm of a determinant, from the matrix's Cholesky factor."""
-    return 2 * float(np.log(root.diagonal()).sum())
+def penalised_times(gram: Gram, precisions: Sequence[Precision], w: Array) -> Array:
+    """``(XᵀX + P)·w``, for consecutive blocks of P."""
+    product, stop = gram.xx @ w, 0
+    for precision in precisions:
+        own = slice(stop, stop := stop + precision.width)
+        product[own] += precision.times(w[own])
+    return product
 
 
-def each_alone(gram: Gram, precisions: list[Array]) -> Iterator[Gram]:
-    """The problem for each term in turn, once the weights of all others are integrated out.
+def refined_mean(
+    gram: Gram,
+    precisions: Sequence[Precision],
+    start: Array,
+    rough_inverse: Callable[[Array], Array],
+    tolerance: float,
+) -> Mean:
+    """The mean by conjugate gradients, to within ``tolerance`` squared standard errors in all.
 
-    The caller may change a term's precision as it arrives, and later terms see the change.
+    ``rough_inverse`` multiplies by something like the inverse of ``XᵀX + P``. Where it is so poor
+    that the steps have cost as much as a Cholesky factor would, that factor is used.
+    """
+    w, direction, before = start, np.zeros(len(start)), np.inf
+    gradient = gram.xy - penalised_times(gram, precisions, w)
+    for _ in range(len(w) // 12):
+        step = rough_inverse(gradient)
+        gain, loss = float(gradient @ step), gram.yy - float(w @ (gram.xy + gradient))
+        if 0 <= gain < tolerance * loss / gram.df:
+            return Mean(w, loss + NOISE_FLOOR * gram.df)
+        direction = step + gain / before * direction
+        change = penalised_times(gram, precisions, direction)
+        if min(gain, curvature := float(direction @ change)) <= 0:  # rounding has won
+            break
+        w, gradient = w + gain / curvature * direction, gradient - gain / curvature * change
+        before = gain
+    return posterior_mean(gram, penalised_root(gram, precisions))
+
+
+def distance(gram: Gram, precisions: Sequence[Precision], mean: Mean, w: Array) -> float:
+    """How many squared standard errors, in all, some weights lie from the mean."""
+    step = mean.coef - w.ravel()
+    return float(step @ penalised_times(gram, precisions, step)) * gram.df / mean.loss
+
+
+def sweep(
+    gram: Gram, precisions: Sequence[Precision], retune: Callable[[int, Gram], Precision]
+) -> Mean:
+    """Give each term in turn a new prior, and return the posterior mean under all the new ones.
+
+    ``retune`` gets a term's number and its problem once the other terms are integrated out.
     Halving the list each time makes the whole sweep about as costly as one matrix inverse.
     """
+    current = list(precisions)
 
-    def halves(gram: Gram, first: int, last: int) -> Iterator[Gram]:
+    def halves(gram: Gram, first: int, last: int) -> Mean | None:
         if last - first == 1:
-            yield gram
-            return
+            current[first] = retune(first, gram)
+            final = last == len(current)  # any other mean would be outdated by later terms
+            return posterior_mean(gram, penalised_root(gram, current[first:])) if final else None
         middle = (first + last) // 2
-        cut = sum(map(len, precisions[first:middle]))
+        cut = sum(own.width for own in current[first:middle])
         head, tail = slice(cut), slice(cut, None)
-        yield from halves(integrate_out(gram, head, tail, precisions[middle:last]), first, middle)
-        yield from halves(integrate_out(gram, tail, head, precisions[first:middle]), middle, last)
+        halves(_integrate_out(gram, head, tail, current[middle:last])[0], first, middle)
+        rest, others_given = _integrate_out(gram, tail, head, current[first:middle])
+        mean = halves(rest, middle, last)
+        return mean and Mean(np.append(others_given(mean.coef), mean.coef), mean.loss)
 
-    return halves(gram, 0, len(precisions))
+    mean = halves(gram, 0, len(current))
+    assert mean is not None
+    return mean
 
 
-def integrate_out(gram: Gram, kept: slice, others: slice, precisions: Sequence[Array]) -> Gram:
-    """The problem on the kept columns, when the others are fitted under their priors.
+def _integrate_out(
+    gram: Gram, kept: slice, others: slice, precisions: Sequence[Precision]
+) -> tuple[Gram, Callable[[Array], Array]]:
+    """The problem on the kept columns, and the mean of the others given the kept weights.
 
     This is partialling out with a penalty: the Schur complement of the others' block.
     """
-    whitener = invert_lower(penalised_root(gram.xx[others, others], precisions, gram.size))
-    x, y = whitener @ gram.xx[others, kept], whitener @ gram.xy[others]
-    return Gram(
-        gram.xx[kept, kept] - x.T @ x, gram.xy[kept] - y @ x, gram.yy - float(y @ y), gram.df, 1
-    )
+    root = penalised_root(gram._replace(xx=gram.xx[others, others]), precisions)
+    x, y = solve_columns(root, gram.xx[others, kept]), solve_lower(root, gram.xy[others])
+    xx = x.T @ x
+    np.subtract(gram.xx[kept, kept], xx, out=xx)
+    rest = Gram(xx, gram.xy[kept] - y @ x, gram.yy - float(y @ y), gram.df, 1)
+    return rest, lambda coef: solve_lower(root, y - x @ coef, transposed=True)
 
 
-def hold_others(gram: Gram, posterior: Posterior, kept: slice | Indices) -> Gram:
+def hold_others(gram: Gram, mean: Mean, kept: slice | Indices) -> Gram:
     """The problem on the kept columns, when the others stay at their posterior mean.
 
     This is the same as integrating them out if they are uncorrelated with the kept ones, and far
     cheaper. Either way, it has the right gradient at that mean.
     """
-    rows, coef = gram.xx[kept], posterior.coef[kept]
+    rows, coef = gram.xx[kept], mean.coef[kept]
     xx = rows[:, kept]
-    xy = gram.xy[kept] - rows @ posterior.coef + xx @ coef
-    return Gram(xx, xy, posterior.loss + float(coef @ xy), gram.df, gram.size)
+    xy = gram.xy[kept] - rows @ mean.coef + xx @ coef
+    return Gram(xx, xy, mean.loss + float(coef @ xy), gram.df, gram.size)

@@ -35,7 +35,7 @@ class Tuned(NamedTuple):
     @classmethod
     def of(cls, K: Array) -> "Tuned":
         """The prior with this covariance."""
-        root = invert_lower(cholesky(K.copy()))
+        root = invert_lower(cholesky(K.copy()), overwrite=True)
         return cls(K, root.T @ root)
 
     def scaled(self, factor: float) -> "Tuned":
@@ -77,34 +77,43 @@ class LocalisedPrior:
         self._places = places.reshape(len(positions), -1)
 
     def tune(self, data: Likelihood, old: Tuned) -> Tuned:
-        """Search from the old shape, then from smooth weights, then from rough ones.
+        """Carry on from a shape that was tuned to these very weights, or else search afresh."""
+        if self._shaped(old) and not old.shared:
+            theta, fit = maximise_evidence(self, data, np.asarray(old.theta))
+        else:
+            theta, fit = max(self._peaks(data, old), key=lambda pair: pair[1].evidence)
+        return Tuned.of(fit.K)._replace(theta=theta, evidence=fit.evidence, coef=fit.coef)
+
+    def _shaped(self, prior: Tuned) -> bool:
+        return prior.theta is not None and bool(prior.theta[1] > self._RIDGE[1])
+
+    def _peaks(self, data: Likelihood, shared: Tuned) -> list[tuple[Array, Fit]]:
+        """Search from the shape of a pool, then from smooth weights, then from rough ones.
 
         The evidence can have several peaks. A search that ends clearly above ridge has found what
         there is to find. If none ends above it, the answer is ridge.
         """
-        variance, ridge = best_ridge(data.squares, data.z, data.rss, data.df)
-        rough = np.r_[log(variance), -log(2 * self._span), self._START[2:]]
-        found = []
-        if old.theta is not None and old.theta[1] > self._RIDGE[1]:
-            start = self._scaled(old.theta, old.K, data, variance) if old.shared else old.theta
-            found.append(maximise_evidence(self, data, start))
-        if not found or (old.shared and found[0][1].evidence < ridge + len(self.means)):
-            K = self.covariance_and_gradient(self._START)[0]
-            found.append(
-                maximise_evidence(self, data, self._scaled(self._START, K, data, variance))
+        spectrum, found = data.spectrum, []
+        variance, ridge = best_ridge(spectrum.squares, spectrum.z, spectrum.rss, data.df)
+
+        def search(theta: Array, K: Array) -> tuple[Array, Fit]:
+            """Start with as much signal as ridge finds, or as could just be seen."""
+            signal = max(variance * data.curvature.power.sum(), 3)
+            power = max(float(np.vdot(data.curvature.xx.sum(axis=0), K)), 0)
+            return maximise_evidence(
+                self, data, np.r_[theta[0] + log(signal / (power or 1)), theta[1:]]
             )
+
+        if self._shaped(shared):
+            found.append(search(np.asarray(shared.theta), shared.K))
+        if not found or found[0][1].evidence < ridge + len(self.means):
+            found.append(search(self._START, self.covariance_and_gradient(self._START)[0]))
         if max(fit.evidence for _, fit in found) < ridge:
+            rough = np.r_[log(variance), -log(2 * self._span), self._START[2:]]
             found.append(maximise_evidence(self, data, rough))
             theta = np.r_[log(variance), self._RIDGE[1:]]
             found.append((theta, Fit(data, variance * np.eye(len(self._times)))))
-        theta, fit = max(found, key=lambda pair: pair[1].evidence)
-        return Tuned.of(fit.K)._replace(theta=theta, evidence=fit.evidence, coef=fit.coef)
-
-    def _scaled(self, theta: Array, K: Array, data: Likelihood, variance: float) -> Array:
-        """θ with the scale that gives as much signal as ridge finds, or as could just be seen."""
-        power = float(np.vdot(data.R @ K, data.R))
-        signal = max(variance * data.squares.sum(), 3)
-        return np.r_[theta[0] + log(signal / (power or 1)), theta[1:]]
+        return found
 
     def covariance_and_gradient(self, theta: Array) -> tuple[Array, Gradient]:
         """The covariance K, and how it changes with θ."""
@@ -192,14 +201,15 @@ class DifferencePrior:
 
     def tune(self, data: Likelihood, old: Tuned) -> Tuned:
         """The λ of greatest evidence."""
-        both = np.concatenate([data.R @ self._inverse, data.z[:, :, None]], axis=2)
-        polynomials = data.R @ self._free
+        R, z, rss = data.spectrum
+        both = np.concatenate([R @ self._inverse, z[:, :, None]], axis=2)
+        polynomials = R @ self._free
         fitted = np.linalg.pinv(polynomials) @ both
         both -= polynomials @ fitted
         U, s, Vt = np.linalg.svd(both[:, :, :-1], full_matrices=False)
         s *= s > max(both.shape) * EPS * s[:, :1]
         z = (both[:, None, :, -1] @ U)[:, 0]
-        rss = data.rss + ((both[:, :, -1:] - U @ z[:, :, None]) ** 2).sum(axis=(1, 2))
+        rss = rss + ((both[:, :, -1:] - U @ z[:, :, None]) ** 2).sum(axis=(1, 2))
         variance, evidence = best_ridge(s**2, z, rss, max(data.df - self._free.shape[1], 1))
         steps = Vt.mT @ (s * z / (s**2 + 1 / variance))[:, :, None]
         coef = self._inverse @ steps + self._free @ (fitted[:, :, -1:] - fitted[:, :, :-1] @ steps)

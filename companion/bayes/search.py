@@ -1,6 +1,6 @@
 """Find the hyperparameters θ of a prior ``K(θ)`` that maximise the evidence.
 
-With ``A = I + RKRᵀ``, ``a = RᵀA⁻¹z`` and ``W = RᵀA⁻¹R``, a change K′ in the prior changes the log
+With ``A = I + XKXᵀ``, ``a = XᵀA⁻¹y`` and ``W = XᵀA⁻¹X``, a change K′ in the prior changes the log
 evidence at the rate ``½·(aᵀK′a/σ² − tr(WK′))``. Newton's method follows that gradient. For the
 curvature it takes the average information ``½·(K′a)ᵀW(K′a)/σ²``, which is the mean of the observed
 and the expected information, and unlike either needs no product of matrices.
@@ -13,8 +13,7 @@ from typing import Protocol, TypeAlias
 
 import numpy as np
 
-from companion._linalg import invert_lower
-from companion._types import EPS, Array
+from companion._types import Array
 from companion.bayes.evidence import Likelihood, log_evidence
 
 #: The search stops when a step promises less than this gain in log evidence, far below the gain of
@@ -43,32 +42,23 @@ class Fit:
 
     def __init__(self, data: Likelihood, K: Array) -> None:
         self.data, self.K = data, K
-        A = data.R @ K @ data.R.mT
-        diagonal = np.einsum("ijj->ij", A)
-        diagonal += 1 + len(K) * EPS * diagonal  # the second part outweighs rounding errors
-        root = np.linalg.cholesky(A)
-        self._whitener = np.array([invert_lower(own) for own in root])
-        self._whitened = self._whitener @ data.z[:, :, None]
-        loss = data.rss + (self._whitened**2).sum(axis=(1, 2))
-        log_det = 2 * np.log(root.diagonal(0, 1, 2)).sum(axis=1)
+        summary = data.summary(K)
+        # For each problem, the Gram matrix of W_root is W.
+        self.W_root, self._whitened, log_det = summary.whitened(K)
+        loss = summary.rss + np.vecdot(self._whitened, self._whitened)
         self.noise = loss / data.df
         self.evidence = float(log_evidence(log_det, loss, data.df).sum())
 
     @cached_property
-    def W_root(self) -> Array:
-        """For each problem, a matrix whose Gram matrix is ``RᵀA⁻¹R``."""
-        return self._whitener @ self.data.R
-
-    @cached_property
     def W(self) -> Array:
-        """``RᵀA⁻¹R``, summed over the problems."""
+        """``XᵀA⁻¹X``, summed over the problems."""
         stacked = self.W_root.reshape(-1, len(self.K))
         return stacked.T @ stacked
 
     @cached_property
     def a(self) -> Array:
-        """``RᵀA⁻¹z/σ`` for each problem, so that the posterior mean is ``σ·Ka``."""
-        return (self._whitened.mT @ self.W_root)[:, 0] / np.sqrt(self.noise)[:, None]
+        """``XᵀA⁻¹y/σ`` for each problem, so that the posterior mean is ``σ·Ka``."""
+        return (self._whitened[:, None] @ self.W_root)[:, 0] / np.sqrt(self.noise)[:, None]
 
     @property
     def df(self) -> float:
@@ -83,7 +73,7 @@ class Fit:
 
 def maximise_evidence(family: Family, data: Likelihood, theta: Array) -> tuple[Array, Fit]:
     """The most probable θ that Newton's method reaches from a start, and the fit there."""
-    power = float(data.squares.sum()) / data.df
+    power = float(data.curvature.power.sum()) / data.df
 
     def log_density(theta: Array) -> tuple[float, Fit, Gradient]:
         """The evidence times the hyperprior, in which the signal-to-noise ratio is half-Cauchy."""
@@ -106,7 +96,7 @@ def maximise_evidence(family: Family, data: Likelihood, theta: Array) -> tuple[A
         information += np.diag(family.precisions + 1e-10 * information.diagonal())
         information[0, 0] += 1 / family.stride[0] ** 2
         step = np.linalg.solve(information, slope)
-        if slope @ step / 2 < TOLERANCE * len(data.z) ** 0.5:
+        if slope @ step / 2 < TOLERANCE * len(data.xy) ** 0.5:
             break
         step /= max(1, abs(step / family.stride).max())
         for trial in theta + step / 3 ** np.arange(5)[:, None]:

@@ -5,19 +5,21 @@ covariance is a product, ``K[(a, i), (b, j)] = K_inputs[a, b]·K_lags[i, j]``, a
 are tuned in turn. To tune ``K_lags``, mix the inputs into combinations whose weights are
 independent under ``K_inputs`` and whose series are uncorrelated. Each combination is then very
 nearly a problem of its own, with the prior ``K_lags``. Tuning ``K_inputs`` is the same with the two
-axes exchanged.
+axes exchanged. What is left between the combinations is so weak that conjugate gradients find the
+posterior mean in a few steps, with no factor of the whole matrix.
 """
 
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 
 from companion._types import Array
-from companion.bayes.evidence import Likelihood, log_evidence
-from companion.bayes.posterior import Gram, Posterior, log_det
+from companion.bayes.evidence import Curvature, Likelihood
+from companion.bayes.posterior import Gram, Mean, Precision, distance, refined_mean
 from companion.bayes.priors import Prior, Tuned
 
-#: Tuning ends when the log evidence gains less than this, which no test would call a difference.
+#: Tuning ends when the weights move by less than this many squared standard errors in all, or the
+#: log evidence by less than this. No test would call that a difference.
 SETTLED = 1.0
 _MOST_TURNS = 8
 
@@ -30,10 +32,9 @@ class Product(NamedTuple):
     coef: Array  # (inputs, lags)
 
     @property
-    def precision(self) -> Array:
+    def precision(self) -> Precision:
         """The inverse of the product."""
-        across, along = self.inputs.precision, self.lags.precision
-        return (across[:, None, :, None] * along[:, None]).reshape(self.coef.size, -1)
+        return Precision(self.inputs.precision, self.lags.precision)
 
 
 class Axes:
@@ -52,11 +53,44 @@ class Axes:
 
         While one is considered, the others stay at their posterior mean.
         """
+        return self._separated(prior, across)[0]
+
+    def tune(self, start: Product, lags: Prior, inputs: Prior | None) -> Product:
+        """Raise the evidence from a start. With no prior across the inputs, they stay apart."""
+        prior = start
+        for _ in range(_MOST_TURNS):
+            old = prior.coef
+            prior, mean = self._tuned(prior, lags, across=False)
+            if inputs is not None:
+                prior, mean = self._tuned(prior, inputs, across=True)
+                size = np.trace(prior.inputs.K) / len(old)  # only the scale of the product matters
+                prior = Product(prior.inputs.scaled(1 / size), prior.lags.scaled(size), prior.coef)
+            if distance(self.gram, [prior.precision], mean, old) < SETTLED:
+                break
+        return prior
+
+    def _tuned(self, prior: Product, family: Prior, across: bool) -> tuple[Product, Mean]:
+        """Tune one factor of the prior, and find the posterior mean under the new product."""
+        apart, T = self._separated(prior, across)
+        new = family.tune(apart, prior.inputs if across else prior.lags)
+        prior = prior._replace(inputs=new) if across else prior._replace(lags=new)
+        covariances = np.linalg.inv(apart.curvature.xx + new.precision)
+        order: Literal["C", "F"] = "F" if across else "C"  # so that the combinations are rows
+
+        def as_if_apart(gradient: Array) -> Array:
+            mixed = T.T @ gradient.reshape(len(T), -1, order=order)
+            return (T @ np.vecdot(covariances, mixed[:, None])).ravel(order)
+
+        start = (T @ new.coef).ravel(order)
+        mean = refined_mean(self.gram, [prior.precision], start, as_if_apart, SETTLED / 100)
+        return prior._replace(coef=mean.coef.reshape(prior.coef.shape)), mean
+
+    def _separated(self, prior: Product, across: bool) -> tuple[Likelihood, Array]:
+        """The separate problems, and the matrix T whose columns are the combinations."""
         gram, pairs, (mixed, kept, w) = self.gram, self._pairs, prior
         xy = gram.xy.reshape(w.shape)
         gradient = xy - (gram.xx @ w.ravel()).reshape(w.shape)
-        penalty = np.vdot(mixed.precision @ w, w @ kept.precision)
-        loss = gram.yy - np.vdot(w, xy + gradient) + penalty
+        loss = gram.yy - np.vdot(w, xy + gradient - prior.precision.times(w))
         if across:
             pairs, gradient, w, mixed, kept = pairs.T, gradient.T, w.T, kept, mixed
         count, width = w.shape
@@ -68,31 +102,4 @@ class Axes:
         xy = gradient + (xx @ mean[:, :, None])[:, :, 0]
         # Without its own weights and their penalty, a combination would leave this loss.
         yy = loss + np.vecdot(mean, xy + gradient - mean @ kept.precision)
-        return Likelihood.from_gram(xx, xy, yy, gram.df)
-
-    def tune(self, start: Product, lags: Prior, inputs: Prior | None) -> Product:
-        """Raise the evidence from a start. With no prior across the inputs, they stay apart."""
-        best, height = start, -np.inf
-        for _ in range(_MOST_TURNS):
-            new, evidence = self._solved(
-                best._replace(lags=lags.tune(self.separate(best), best.lags))
-            )
-            if inputs is not None:
-                across = inputs.tune(self.separate(new, across=True), new.inputs)
-                size = np.trace(across.K) / len(across.K)  # only the scale of the product matters
-                new, evidence = self._solved(
-                    Product(across.scaled(1 / size), new.lags.scaled(size), new.coef)
-                )
-            best = new if evidence > height else best
-            if evidence < height + SETTLED:
-                break
-            height = evidence
-        return best
-
-    def _solved(self, prior: Product) -> tuple[Product, float]:
-        """The prior with its exact posterior mean, and its exact log evidence."""
-        posterior, (rows, columns) = Posterior.under(self.gram, [prior.precision]), prior.coef.shape
-        volume = log_det(posterior.root) + columns * np.linalg.slogdet(prior.inputs.K)[1]
-        volume += rows * np.linalg.slogdet(prior.lags.K)[1]
-        evidence = float(log_evidence(volume, posterior.loss, self.gram.df))
-        return prior._replace(coef=posterior.coef.reshape(rows, columns)), evidence
+        return Likelihood(Curvature(xx), xy, yy, gram.df), T

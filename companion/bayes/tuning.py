@@ -9,28 +9,34 @@ log evidence by twice its variance inflation factor. If those that stay are corr
 weights may be too, by as much as the evidence supports.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from companion._design import Term
+from companion._linalg import solve_lower
 from companion._progress import advance
 from companion._types import Array, Indices
-from companion.bayes.evidence import Likelihood
+from companion.bayes.evidence import Curvature, Likelihood
 from companion.bayes.posterior import (
     Gram,
-    Posterior,
-    each_alone,
+    Mean,
+    Precision,
+    distance,
     hold_others,
-    log_det,
     penalised_root,
+    posterior_mean,
+    refined_mean,
+    sweep,
 )
 from companion.bayes.priors import CorrelationPrior, LocalisedPrior, Prior, Tuned
 from companion.bayes.search import Fit
 from companion.bayes.sets import SETTLED, Axes, Product
 
 _MOST_SWEEPS = 8
+#: The weights that are reported are right to a millionth of a standard error.
+_EXACT = 1e-12
 
 
 class TunedTerm(NamedTuple):
@@ -44,12 +50,13 @@ class TunedTerm(NamedTuple):
 
 
 class Tuner:
-    """Tunes the priors for any target of the columns whose Gram matrix is ``xx``."""
+    """Tunes the priors for several targets of the same columns, one target at a time."""
 
     def __init__(
-        self, xx: Array, df: int, terms: Sequence[Term], family: Callable[[Indices], Prior]
+        self, grams: Sequence[Gram], terms: Sequence[Term], family: Callable[[Indices], Prior]
     ) -> None:
-        self.terms, self.localised = terms, family is LocalisedPrior
+        self.grams, self.terms, self.localised = grams, terms, family is LocalisedPrior
+        xx = grams[0].xx
         alike: dict[bytes, list[int]] = {}
         for j, term in enumerate(terms):
             alike.setdefault(term.positions.tobytes(), []).append(j)
@@ -66,69 +73,87 @@ class Tuner:
             covariance += 1e-9 * np.eye(len(pool))  # for copies and constants
             self.prices[pool] = 2 * covariance.diagonal() * np.linalg.inv(covariance).diagonal()
         # Every search starts from the ridge for which the signal is as large as the noise.
-        self.variance = df / len(xx)
-        ridges = [np.eye(term.width) / self.variance for term in terms]
-        self.root = penalised_root(xx, ridges)
-        apart = (
-            sum(
-                log_det(penalised_root(xx[term.columns, term.columns], [ridge]))
-                for term, ridge in zip(terms, ridges, strict=True)
-            )
-            if len(terms) > 1
-            else np.inf
-        )
+        variance = grams[0].df / len(xx)
+        self.ridges = [
+            (Tuned.ridge(t.inputs), Tuned.ridge(len(t.positions), variance)) for t in terms
+        ]
+        ridges = [Precision(across.precision, along.precision) for across, along in self.ridges]
+        root = penalised_root(grams[0], ridges)
+        self.starts = [posterior_mean(gram, root) for gram in grams]
         # The terms are as good as uncorrelated if treating them so hardly changes the evidence.
-        self.uncorrelated = (apart - log_det(self.root)) / 2 < SETTLED * len(terms) / 4
+        # Each changes it by how far its pivots fall when the terms before it are in the model.
+        change = 0.0
+        for term, ridge in zip(terms[1:], ridges[1:], strict=True):
+            alone = penalised_root(grams[0]._replace(xx=xx[term.columns, term.columns]), [ridge])
+            change += np.log(alone.diagonal() / root.diagonal()[term.columns]).sum()
+        self.uncorrelated = len(terms) > 1 and change < SETTLED * len(terms) / 4
+        # A term that the others leave alone has the same curvature for every target.
+        self.curvatures = [
+            Curvature(xx[None, t.columns, t.columns])
+            if self.uncorrelated or len(terms) == 1
+            else None
+            for t in terms
+        ]
 
-    def tune(
-        self, gram: Gram, exact: Likelihood | None = None
-    ) -> tuple[list[TunedTerm], Posterior]:
-        """Each term's prior, and the posterior under them all.
+    def tune(self, target: int, exact: Likelihood | None = None) -> tuple[list[TunedTerm], Mean]:
+        """Each term's prior, and the posterior mean under them all.
 
         ``exact`` holds the same data with more digits, if there is just one term.
         """
-        terms, pools, posterior = self.terms, self.pools, Posterior.from_root(gram, self.root)
+        gram, mean, terms, pools = self.grams[target], self.starts[target], self.terms, self.pools
         priors = [
-            Product(
-                Tuned.ridge(term.inputs),
-                Tuned.ridge(len(term.positions), self.variance),
-                posterior.coef[term.columns].reshape(term.inputs, -1),
-            )
-            for term in terms
+            Product(*ridge, mean.coef[term.columns].reshape(term.inputs, -1))
+            for term, ridge in zip(terms, self.ridges, strict=True)
         ]
+        tuned: dict[int, TunedTerm] = {}
+
+        def retune(j: int, alone: Gram) -> Precision:
+            pooled = any(j in pool for pool in pools)
+            tuned[j] = self._tune_term(j, alone, priors[j], pooled, exact)
+            priors[j] = tuned[j].prior
+            advance(0)
+            return priors[j].precision
+
         for pool in pools:
-            self._share(gram, posterior, priors, pool)
+            self._share(gram, mean, priors, pool)
         for _ in range(_MOST_SWEEPS):
-            precisions, tuned = [prior.precision for prior in priors], []
-            problems: Iterable[Gram] = each_alone(gram, precisions)
             if self.uncorrelated:
-                problems = [hold_others(gram, posterior, term.columns) for term in terms]
-            for j, alone in enumerate(problems):
-                tuned.append(
-                    self._tune_term(j, alone, priors[j], any(j in pool for pool in pools), exact)
-                )
-                priors[j], precisions[j] = tuned[j].prior, tuned[j].prior.precision
-                advance(0)
+                for j, term in enumerate(terms):
+                    retune(j, hold_others(gram, mean, term.columns))
+                mean = mean._replace(coef=np.concatenate([own.coef.ravel() for own in priors]))
+            else:
+                mean = sweep(gram, [prior.precision for prior in priors], retune)
             pools = [[j for j in pool if priors[j].lags.shared] for pool in pools]
             pools = [pool for pool in pools if len(pool) > 1]
-            local = np.concatenate([prior.coef.ravel() for prior in priors])
             for pool in pools:
-                self._share(gram, posterior._replace(coef=local), priors, pool)
-            posterior = Posterior.under(gram, [prior.precision for prior in priors])
-            # This is the squared distance, in standard errors, that the other terms have moved
-            # each.
-            moved = (
-                (((posterior.coef - local) @ posterior.root) ** 2).sum() * gram.df / posterior.loss
-            )
+                self._share(gram, mean, priors, pool)
+            if self.uncorrelated:
+                mean = self._nearly_apart(gram, priors, mean.coef)
+            # The terms have settled when they no longer move one another.
+            local = np.concatenate([prior.coef.ravel() for prior in priors])
+            moved = distance(gram, [prior.precision for prior in priors], mean, local)
             if len(terms) == 1 or moved < SETTLED * len(terms):
                 break
-        tuned = [own._replace(prior=prior) for own, prior in zip(tuned, priors, strict=True)]
+        each = [tuned[j]._replace(prior=prior) for j, prior in enumerate(priors)]
         if self.uncorrelated or not pools:
-            return tuned, posterior
-        apart = [own for j, own in enumerate(tuned) if not any(j in pool for pool in pools)]
-        tuned = apart + [self._joined(gram, posterior, tuned, pool) for pool in pools]
-        places = [own.columns for own in tuned]
-        return tuned, Posterior.under(gram, [own.prior.precision for own in tuned], places)
+            return each, mean
+        final = [own for j, own in enumerate(each) if not any(j in pool for pool in pools)]
+        final += [self._joined(gram, mean, [each[j] for j in pool], pool) for pool in pools]
+        precisions, places = [own.prior.precision for own in final], [own.columns for own in final]
+        return final, posterior_mean(gram, penalised_root(gram, precisions, places))
+
+    def _nearly_apart(self, gram: Gram, priors: Sequence[Product], start: Array) -> Mean:
+        """The posterior mean of terms that are as good as uncorrelated."""
+        precisions, blocks = [prior.precision for prior in priors], [t.columns for t in self.terms]
+        alone = [gram._replace(xx=gram.xx[own, own]) for own in blocks]
+        roots = [penalised_root(own, [P]) for own, P in zip(alone, precisions, strict=True)]
+
+        def as_if_apart(gradient: Array) -> Array:
+            parts = (solve_lower(L, gradient[own]) for L, own in zip(roots, blocks, strict=True))
+            steps = (solve_lower(L, part, True) for L, part in zip(roots, parts, strict=True))
+            return np.concatenate(list(steps))
+
+        return refined_mean(gram, precisions, start, as_if_apart, _EXACT)
 
     def _tune_term(
         self, j: int, alone: Gram, old: Product, pooled: bool, exact: Likelihood | None
@@ -139,39 +164,34 @@ class Tuner:
             axes = Axes(alone, old.coef.shape)
             across = LocalisedPrior(np.arange(term.inputs)) if self.localised else None
             return TunedTerm(axes.tune(old, family, across), axes, *place)
-        data = exact or alone.likelihood()
+        data = exact or alone.likelihood(self.curvatures[j])
         own = family.tune(data, old.lags)
         if pooled and own.evidence < (fit := Fit(data, old.lags.K)).evidence + self.prices[j]:
             return TunedTerm(old._replace(coef=fit.coef), data, *place)
         return TunedTerm(Product(old.inputs, own, own.coef), data, *place)
 
-    def _share(
-        self, gram: Gram, posterior: Posterior, priors: list[Product], pool: list[int]
-    ) -> None:
+    def _share(self, gram: Gram, mean: Mean, priors: list[Product], pool: list[int]) -> None:
         """Give the terms of a pool the one prior that suits them best."""
-        axes, start = self._pooled(gram, posterior, priors[pool[0]].lags, pool)
+        axes, start = self._pooled(gram, mean, priors[pool[0]].lags, pool)
         shared = self.families[pool[0]].tune(axes.separate(start), start.lags)._replace(shared=True)
         for j in pool:
             priors[j] = priors[j]._replace(lags=shared)
 
     def _joined(
-        self, gram: Gram, posterior: Posterior, tuned: list[TunedTerm], pool: list[int]
+        self, gram: Gram, mean: Mean, members: list[TunedTerm], pool: list[int]
     ) -> TunedTerm:
         """A pool as one term, with a prior across its inputs that follows their correlations."""
-        members = [tuned[j] for j in pool]
-        axes, start = self._pooled(
-            gram, posterior, members[0].prior.lags._replace(shared=False), pool
-        )
+        axes, start = self._pooled(gram, mean, members[0].prior.lags, pool)
         prior = axes.tune(
             start, self.families[pool[0]], CorrelationPrior(axes.covariance(len(pool)))
         )
         columns = np.concatenate([own.columns for own in members])
         return TunedTerm(prior, axes, columns, members[0].positions, members)
 
-    def _pooled(
-        self, gram: Gram, posterior: Posterior, lags: Tuned, pool: list[int]
-    ) -> tuple[Axes, Product]:
+    def _pooled(self, gram: Gram, mean: Mean, lags: Tuned, pool: list[int]) -> tuple[Axes, Product]:
         columns = np.r_[tuple(self.terms[j].columns for j in pool)]
-        coef = posterior.coef[columns].reshape(len(pool), -1)
-        own = gram if len(pool) == len(self.terms) else hold_others(gram, posterior, columns)
-        return Axes(own, coef.shape), Product(Tuned.ridge(len(pool)), lags, coef)
+        coef = mean.coef[columns].reshape(len(pool), -1)
+        own = gram if len(pool) == len(self.terms) else hold_others(gram, mean, columns)
+        return Axes(own, coef.shape), Product(
+            Tuned.ridge(len(pool)), lags._replace(shared=False), coef
+        )

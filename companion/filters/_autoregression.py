@@ -58,13 +58,20 @@ def possible_orders(design: LaggedDesign) -> Indices:
 
 
 def refit(
-    design: LaggedDesign, errors: Array, orders: Indices, models: list[Autoregression]
+    design: LaggedDesign,
+    errors: Array,
+    totals: Array,
+    orders: Indices,
+    models: list[Autoregression],
 ) -> list[tuple[Autoregression, float]]:
-    """Each target's best model of its errors, and its gain in log evidence over the one given."""
+    """Each target's best model of its errors, and its gain in log evidence over the one given.
+
+    ``totals`` holds the targets' sums of squares.
+    """
     if not orders.any():
-        return [(Autoregression(), 0.0)] * design.k
+        return [(Autoregression(), 0.0)] * len(models)
     runs, fits = with_past(design, orders.max()), []
-    for series, total, old in zip(errors.T, design.moments.yy, models, strict=True):
+    for series, total, old in zip(errors.T, totals, models, strict=True):
         own = Recording(series[:, None], series[:, None], design.recording.bounds, [0], np.r_[EPS])
         past = LaggedDesign(own, each_channel(own, np.arange(orders.max() + 1)), runs, False)
         gram = past.moments.xx

@@ -15,13 +15,14 @@ import numpy as np
 from scipy import special
 
 from companion._design import Design, LaggedDesign
-from companion._linalg import solve_lower
+from companion._linalg import blocks, solve_lower
 from companion._progress import advance
-from companion._types import Array, Indices
+from companion._threads import side_by_side
+from companion._types import EPS, Array, Indices
 from companion.bayes.evidence import NOISE_FLOOR, log_evidence
-from companion.bayes.posterior import penalised_root
+from companion.bayes.posterior import safe_root
 from companion.filters._autoregression import Autoregression, refit
-from companion.filters._whitened import Whitener, only
+from companion.filters._whitened import Whitener
 from companion.filters._window import outside, starts_at_present
 
 #: The gain in log evidence that counts as a finding: a Bayes factor of twenty.
@@ -75,8 +76,8 @@ class Pilot:
         # Each input is penalised in proportion to its variance, and the controls hardly at all.
         squares = probe.moments.xx.diagonal()
         mean = np.bincount(probe.channel_of, squares) / np.maximum(np.bincount(probe.channel_of), 1)
-        varies = np.sqrt(mean[probe.channel_of]) > probe.rounding(probe.moments)
-        self.squares = np.where(varies, mean[probe.channel_of], np.inf)[self.order]
+        squares, rounding = mean[probe.channel_of], probe.rounding(probe.moments)
+        self.squares = np.where(squares > rounding**2, squares, (rounding / EPS) ** 2)[self.order]
         self.free = probe.controls[self.order]
 
     def settle(self, orders: Indices) -> list[Finding]:
@@ -86,31 +87,30 @@ class Pilot:
             models, fits = self._likeliest_drifts(orders[0] == 0)
         else:
             fits = self._tuned(probe)
-        moving, whitener, turns = np.arange(probe.k), None, np.zeros(probe.k)
+        totals, moving, turns = probe.moments.yy, np.arange(probe.k), np.zeros(probe.k)
+        whitener = None
+        probe.forget_gram()
         for _ in range(_MOST_ROUNDS):
-            part = only(probe, moving)
-            errors = part.errors(np.transpose([fits[j].coef for j in moving]))
-            refits = refit(part, errors, orders, [models[j] for j in moving])
-            changed = [
-                gain > DECISIVE or len(models[j].coef) < orders[0]
-                for j, (_, gain) in zip(moving, refits, strict=True)
-            ]
-            old = list(models)
-            for j, (model, _), change in zip(moving, refits, changed, strict=True):
-                models[j] = model if change else models[j]
-            if not (moving := moving[changed]).size:
+            errors = probe.of_targets(moving).errors(np.transpose([fits[j].coef for j in moving]))
+            refits = refit(probe, errors, totals[moving], orders, [models[j] for j in moving])
+            penalties = {}
+            for j, (model, gain), series in zip(moving.tolist(), refits, errors.T, strict=True):
+                if gain > DECISIVE or len(models[j].coef) < orders[0]:
+                    # The prior's variance is kept, so the penalty falls with that of the noise.
+                    now, then = (np.var(np.convolve(series, m.taps)) for m in (model, models[j]))
+                    models[j], penalties[j] = model, fits[j].penalty * now / (then or 1)
+            if not (moving := np.array(list(penalties))).size:
                 break
             turns[moving] += 1
-            highest = max(len(models[j].coef) for j in moving)
+            highest = max(len(models[j].coef) for j in penalties)
             if whitener is None or whitener.order < highest:
                 whitener = Whitener(probe, highest)
-            parts = whitener(moving, [models[j] for j in moving])
-            for j, white, e in zip(moving, parts, errors.T[changed], strict=True):
-                # The prior variance stays as it was, so the penalty falls with the noise's
-                # variance.
-                now, then = (np.var(np.convolve(e, own[j].taps)) for own in (models, old))
-                [fits[j]] = self._fits(white, max(fits[j].penalty * now / (then or 1), NOISE_FLOOR))
-                advance(0)
+            parts = zip(
+                whitener(moving, [models[j] for j in moving]), penalties.values(), strict=True
+            )
+            new = side_by_side(lambda pair: self._fits(*pair), parts, len(moving), probe.p)
+            for j, [fit] in zip(penalties, new, strict=True):
+                fits[j] = fit
         findings = [self._finding(model, fit) for model, fit in zip(models, fits, strict=True)]
         for target, own in enumerate(findings):
             if (
@@ -118,7 +118,7 @@ class Pilot:
                 and not own.noise.floor
                 and (own.anticipates or turns[target] > 1)
             ):
-                errors = only(probe, np.array([target])).errors(fits[target].coef[:, None])
+                errors = probe.of_targets(np.array([target])).errors(fits[target].coef[:, None])
                 findings[target] = own._replace(errors=errors[:, 0])
         return findings
 
@@ -173,30 +173,34 @@ class Pilot:
                 most = height + df / 2 * np.log(fit.loss[-1] / least[j])  # were least squares free
                 hopeful.append(rose[j] or (most > best[j] and df > design.p))
             penalty, rising = penalty / 10, rising[hopeful]
-            advance(0)
         return [kept[j]._replace(peak=best[j]) for j in range(design.k)]
 
     def _fits(self, design: Design, penalty: float, targets: Indices | None = None) -> list[_Fit]:
         moments, order, causal = design.moments, self.order, self.causal
-        scale, df = self.squares**-0.5, max(design.n - design.intercept, 1)
-        system = moments.xx.take(order, axis=0).take(order, axis=1)
-        system *= scale
-        system *= scale[:, None]
-        diagonal = np.einsum("jj->j", system)
-        diagonal += np.where(self.free, 0, penalty)
-        root = penalised_root(system, [], size=1)
-        pivots = root.diagonal() ** 2 / np.where(self.free, 1, penalty)
+        penalty = max(penalty, NOISE_FLOOR)
+        df, added = max(design.n - design.intercept, 1), self.squares * penalty
+
+        def system() -> Array:
+            lower = np.zeros((design.p, design.p))
+            for rows in blocks(design.p):
+                lower[rows, : rows.stop] = moments.xx[order[rows]].take(order[: rows.stop], axis=1)
+            np.einsum("jj->j", lower)[~self.free] += added[~self.free]
+            return lower
+
+        root = safe_root(system, self.squares)
+        pivots = root.diagonal() ** 2 / np.where(self.free, self.squares, added)
         log_det, fits = np.cumsum(np.append(0, np.log(pivots))), []
         for j in range(design.k) if targets is None else targets:
-            gains, total = solve_lower(root, scale * moments.xy[order, j]), moments.yy[j] or 1
+            gains, total = solve_lower(root, moments.xy[order, j]), moments.yy[j] or 1
             loss = (
                 np.maximum(total - np.cumsum(np.append(0, gains**2)), 0) + NOISE_FLOOR * df * total
             )
             every = solve_lower(root, gains, transposed=True)
             gains[causal:] = 0
             own, coef = solve_lower(root, gains, transposed=True), np.empty(len(order))
-            coef[order] = scale * own
-            size = [np.linalg.norm(w[at]) for at in (self.first, ~self.free) for w in (every, own)]
-            relieved = bool(2 * size[0] < size[1] and size[2] < size[3])
+            coef[order], squares = own, self.squares * np.square([every, own])
+            size = [w[at].sum() for at in (self.first, ~self.free) for w in squares]
+            relieved = bool(2**2 * size[0] < size[1] and size[2] < size[3])
             fits.append(_Fit(penalty, log_evidence(log_det, loss, df), coef, relieved, loss))
+        advance(0)
         return fits

@@ -9,13 +9,14 @@ from companion._design import Design, LaggedDesign
 from companion._design.partialled import PartialledDesign
 from companion._estimator import Fitted, LinearModel
 from companion._solvers.controls import partial_out
+from companion._threads import side_by_side
 from companion._types import Array, Indices, Mask
 from companion.bayes.estimate import ShrunkenEstimate
 from companion.filters._autoregression import Autoregression, possible_orders, refit, with_past
 from companion.filters._checks import check_order, forecasts, unseen_columns
 from companion.filters._pilot import Finding, Pilot
 from companion.filters._sandwich import sandwich, unequal_noise
-from companion.filters._whitened import only, whitened, with_noise_controls
+from companion.filters._whitened import whitened, with_noise_controls
 from companion.filters._window import outside, probe_of, widened
 from companion.inference import Estimate
 
@@ -41,7 +42,7 @@ def fit_filter(estimator: LinearModel, asked: LaggedDesign, noise: str | int) ->
         coupled = np.array([own.errors is not None and noise == "auto" for own in findings])
         batches = [np.flatnonzero(~coupled), *np.flatnonzero(coupled)[:, None]]
         for some in filter(len, batches):
-            part, own = only(design, some), [findings[j] for j in some]
+            part, own = design.of_targets(some), [findings[j] for j in some]
             if own[0].errors is not None and coupled[some[0]]:
                 part = with_noise_controls(part, own[0].noise, own[0].errors)
             own = [finding._replace(errors=None) for finding in own]
@@ -62,9 +63,11 @@ def _prepared(
     else:
         own_past = forecasts(asked)
         if (some := everyone[own_past]).size:
-            yield only(asked, some), some, [plain] * len(some)
+            yield asked.of_targets(some), some, [plain] * len(some)
         if (some := everyone[~own_past]).size:
-            yield from _windows(only(asked, some), some, asked, np.zeros(len(some), dtype=bool))
+            yield from _windows(
+                asked.of_targets(some), some, asked, np.zeros(len(some), dtype=bool)
+            )
 
 
 def _windows(
@@ -77,7 +80,7 @@ def _windows(
     anticipated = anticipated | [own.anticipates for own in findings]
     for passed in np.unique(ends, axis=0):
         some = np.flatnonzero((ends == passed).all(axis=1))
-        part = only(design, some)
+        part = design.of_targets(some)
         if passed.any() and (wider := widened(part, passed, asked)):
             yield from _windows(wider, targets[some], asked, anticipated[some])
         else:
@@ -99,7 +102,9 @@ def _solved(
     models, lagged = [own.noise for own in findings], ~design.controls
     coef, rows = np.empty((design.p, design.k)), np.empty(design.k, dtype=int)
     results: list[Fitted] = [{}] * design.k
-    for part, some in whitened(design, models):
+
+    def solve(group: tuple[Design, Indices]) -> None:
+        part, some = group
         rest = _without_controls(part, lagged)
         fitted = estimator._solve(rest)
         coef[np.ix_(lagged, some)], rows[some] = fitted["coef_"].T, part.rows
@@ -107,6 +112,9 @@ def _solved(
             coef[:, some] = rest.restore(fitted["coef_"].T, fitted["intercept_"])[0]
         for place, j in enumerate(some):
             results[j] = {key: values[place : place + 1] for key, values in fitted.items()}
+
+    serial = sum(len(model.coef) > 0 for model in models)
+    side_by_side(solve, whitened(design, models), serial, design.p)
     estimates: list[Any] = [own.get("_estimates", [None])[0] for own in results]
     unseen = np.zeros((design.k, lagged.sum()), dtype=bool)
     if estimates[0] is not None:
@@ -146,7 +154,11 @@ def _for_the_noise_left(
     plain = np.flatnonzero([auto and not len(model.coef) for model in models])
     if plain.size:
         fits = refit(
-            only(design, plain), errors[:, plain], possible_orders(design), left[: len(plain)]
+            design,
+            errors[:, plain],
+            design.moments.yy[plain],
+            possible_orders(design),
+            left[: len(plain)],
         )
         for j, (model, _) in zip(plain, fits, strict=True):
             left[j] = model
@@ -155,7 +167,7 @@ def _for_the_noise_left(
         unequal_noise(design, errors, noises) | [len(own.coef) > 0 for own in left]
     )
     for part, some in (
-        whitened(only(design, mended), [models[j] for j in mended]) if mended.size else ()
+        whitened(design.of_targets(mended), [models[j] for j in mended]) if mended.size else ()
     ):
         rest = _without_controls(part, ~design.controls)
         for place, j in enumerate(mended[some]):

@@ -18,7 +18,6 @@ from companion.filters._checks import check_controls, warn_of_outliers
 from companion.filters._pipeline import Outcome, fit_filter
 from companion.filters._prediction_weights import prediction_weights
 from companion.filters._series import Series
-from companion.filters._whitened import only
 
 
 class Report(NamedTuple):
@@ -100,7 +99,7 @@ def _fit_design(estimator: LinearModel, design: LaggedDesign, noise: str | int) 
     predictive = coef.copy()
     wider = np.flatnonzero([own.fitted["coef_"].size > len(own.shown) for own in outcomes])
     if wider.size:
-        predictive[wider] = prediction_weights(estimator, only(design, wider), coef[wider].T).T
+        predictive[wider] = prediction_weights(estimator, design.of_targets(wider), coef[wider].T).T
     if isinstance(design, WithinTrialsDesign):
         counts, X, Y = trial_means(design)
         baselines = Y.T - coef @ X.T

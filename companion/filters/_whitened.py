@@ -37,6 +37,7 @@ class Whitener:
                 piece = raw[rows.start : rows.stop + order, target]
                 filtered[order:][rows] = np.convolve(piece, taps, "valid")
         extended = self._extended = self._extended.with_targets(y)
+        _ = extended.moments  # once, and not by each of several threads
         return (WhitenedDesign(self.design, extended, j, own) for j, own in enumerate(models))
 
 
@@ -51,14 +52,7 @@ def whitened(
             parts = Whitener(design, order)(targets, [models[j] for j in targets.tolist()])
             yield from zip(parts, targets[:, None], strict=True)
         else:
-            yield only(design, targets), targets
-
-
-def only(design: LaggedDesign, targets: Indices) -> LaggedDesign:
-    """The design for some of its targets, in ascending order."""
-    return (
-        design if len(targets) == design.k else design.with_targets(design.recording.y[:, targets])
-    )
+            yield design.of_targets(targets), targets
 
 
 def with_noise_controls(design: LaggedDesign, noise: Autoregression, errors: Array) -> LaggedDesign:
@@ -92,12 +86,19 @@ class WhitenedDesign(Design):
         self._plain, self._extended, self._target = plain, extended, target
         self._noise, self.trials = noise, extended.trials
         self._floor = rows * noise.floor * (taps @ taps)
-        self._mixings = []
+        self._mixings = []  # for each channel: our columns, the extended ones, and the matrix
         for ours, theirs in zip(plain.columns.terms, extended.columns.terms, strict=True):
             lags, mixing = ours.positions, np.zeros((len(ours.positions), len(theirs.positions)))
             reached = np.searchsorted(theirs.positions, lags[:, None] + np.arange(len(taps)))
             mixing[np.arange(len(lags))[:, None], reached] = taps
-            self._mixings.append((ours.columns, theirs.columns, mixing))
+            self._mixings += [
+                (slice(a, a + len(lags)), slice(b, b + len(theirs.positions)), mixing)
+                for a, b in zip(
+                    range(ours.columns.start, ours.columns.stop, len(lags)),
+                    range(theirs.columns.start, theirs.columns.stop, len(theirs.positions)),
+                    strict=True,
+                )
+            ]
 
     def blocks(self) -> Iterator[Block]:
         for X, Y, _ in self._extended.blocks():
@@ -116,14 +117,15 @@ class WhitenedDesign(Design):
 
     def _moments(self) -> Moments:
         old, own = self._extended.moments, [self._target]
-        xx, xy = self._combined(self._combined(old.xx).T), self._combined(old.xy[:, own])
-        x_mean = self._combined(old.x_mean[:, None])[:, 0]
+        xx = np.empty((self.p, self.p))
+        for j, (ours, theirs, mixing) in enumerate(self._mixings):
+            rows = mixing @ old.xx[theirs, : theirs.stop]
+            for columns, reached, second in self._mixings[: j + 1]:
+                xx[ours, columns] = block = rows[:, reached] @ second.T
+                xx[columns, ours] = block.T
+        x_mean, xy = self._combined(old.x_mean), self._combined(old.xy[:, own])
         return Moments(x_mean, old.y_mean[own], xx, xy, old.yy[own] + self._floor)
 
     def _combined(self, extended: Array) -> Array:
-        """A row for each of our columns, from a matrix with a row for each extended one."""
-        width, combined = extended.shape[1], np.empty((self.p, extended.shape[1]))
-        for ours, theirs, mixing in self._mixings:
-            rows = extended[theirs].reshape(-1, mixing.shape[1], width)
-            np.matmul(mixing, rows, out=combined[ours].reshape(len(rows), -1, width))
-        return combined
+        """A row for each of our columns, from an array with a row for each extended one."""
+        return np.concatenate([mixing @ extended[theirs] for _, theirs, mixing in self._mixings])

@@ -68,9 +68,9 @@ def _with_more_lags(own: Lagged, before: int, after: int) -> Lagged:
     if own.control:
         return own
     first, step = own.lags.min(), _step(own.lags)
-    early, late = first - step * np.arange(1, before + 1), step * np.arange(1, after + 1)
+    early, late = first - step * np.arange(before, 0, -1), step * np.arange(1, after + 1)
     early = early[early > 0] if first > 1 else early  # the present is passed by a test of its own
-    return own._replace(lags=np.concatenate([own.lags, early, own.lags.max() + late]))
+    return own._replace(lags=np.concatenate([early, own.lags, own.lags.max() + late]))
 
 
 def _step(lags: Indices) -> int:

@@ -6,7 +6,7 @@ adds to K whatever the data could have missed.
 """
 
 from collections.abc import Sequence
-from functools import cached_property, partial
+from functools import partial
 from numbers import Integral
 from typing import Any, ClassVar
 
@@ -17,12 +17,13 @@ from companion._estimator import Fitted, LinearModel
 from companion._limits import require_room
 from companion._linalg import invert_lower
 from companion._progress import advance
+from companion._threads import side_by_side
 from companion._types import Array, Indices
 from companion._validation import check_number
 from companion.bayes.caution import cautious_priors
 from companion.bayes.estimate import PosteriorEstimate
 from companion.bayes.evidence import NOISE_FLOOR, Likelihood
-from companion.bayes.posterior import Gram, Posterior
+from companion.bayes.posterior import Gram, Mean, penalised_root, posterior_mean, unshrunk
 from companion.bayes.priors import DifferencePrior, LocalisedPrior, Tuned
 from companion.bayes.sets import Product
 from companion.bayes.tuning import Tuner
@@ -114,14 +115,10 @@ class SmoothRegression(ContrastMixin, LinearModel):
     def _solve(self, design: Design) -> Fitted:
         self._check(design)
         design, units = in_penalty_units(design, self.standardize)
-        problem = _Problem(design, units, self._order)
-        if self._order is None:
-            results = [problem.localised(target) for target in range(design.k)]
-        else:
-            alpha = None if isinstance(self.alpha, str) else self.alpha
-            results = [
-                problem.differences(target, self._order, alpha) for target in range(design.k)
-            ]
+        alpha = None if isinstance(self.alpha, str) else self.alpha
+        problem = _Problem(design, units, self._order, alpha)
+        solve = problem.localised if self._order is None else problem.differences
+        results = side_by_side(solve, range(design.k), design.k, design.p)
         return {key: np.array([own[key] for own in results]) for key in results[0]}
 
     def _check(self, design: Design) -> None:
@@ -157,7 +154,9 @@ class SmoothRegression(ContrastMixin, LinearModel):
 class _Problem:
     """A design whose terms, and whose targets in turn, are scaled to have lengths near one."""
 
-    def __init__(self, design: Design, units: Array, order: int | None) -> None:
+    def __init__(
+        self, design: Design, units: Array, order: int | None, alpha: float | None
+    ) -> None:
         self.terms, self.df = design.columns.terms, max(design.n - design.intercept, 1)
         norms, scale = design.moments.norms, np.zeros(design.p)
         varies = norms > design.rounding(design.moments)
@@ -165,19 +164,26 @@ class _Problem:
             if varies[term.columns].any():
                 scale[term.columns] = np.mean(norms[term.columns] ** 2) ** -0.5
         self.design, self.units = ScaledDesign(design, scale), units * scale
-        self.sizes = np.sqrt(design.moments.yy)
-        self.family = LocalisedPrior if order is None else partial(DifferencePrior, order=order)
+        self.sizes, moments = np.sqrt(design.moments.yy), self.design.moments
+        self.order, self.alpha = order, alpha
+        self.grams = [
+            Gram(moments.xx, xy / (size or 1), 1.0, self.df)
+            for xy, size in zip(moments.xy.T, self.sizes, strict=True)
+        ]
+        if alpha is None:
+            family = LocalisedPrior if order is None else partial(DifferencePrior, order=order)
+            self.tuner, self.exact = Tuner(self.grams, self.terms, family), self._exact()
 
     def localised(self, target: int) -> dict[str, Any]:
         """The attributes of one target under the default prior."""
-        gram = self._gram(target)
-        tuned, fit = self._tuner.tune(gram, self._exact(target))
+        gram, (tuned, fit) = self.grams[target], self.tuner.tune(target, self.exact[target])
         priors, spent = cautious_priors(tuned)
-        doubt = Posterior.under(gram, [prior.precision for _, prior in priors])
+        root = penalised_root(gram, [prior.precision for _, prior in priors])
+        cautious = posterior_mean(gram, root).coef
         if fit.loss < 2 * NOISE_FLOOR * self.df:  # there is no noise, so nothing should be shrunk
-            doubt = doubt.unshrunk(gram)
-            fit = fit._replace(coef=doubt.coef)
-        result = self._attributes(target, fit, doubt, priors, spent)
+            fit = fit._replace(coef=(cautious := unshrunk(gram, root)))
+        whitener = invert_lower(root, overwrite=True)
+        result = self._attributes(target, fit, cautious, whitener, priors, spent)
         variance, length, roughness = np.empty((3, self.design.p))
         for (inputs, lags, _), _, columns, positions, _ in tuned:
             assert lags.theta is not None
@@ -190,15 +196,15 @@ class _Problem:
             "roughness_": self._per_input(roughness),
         }
 
-    def differences(self, target: int, order: int, alpha: float | None) -> dict[str, Any]:
+    def differences(self, target: int) -> dict[str, Any]:
         """The attributes of one target under a penalty on differences, given or to be tuned."""
-        gram, design = self._gram(target), self.design
+        gram, design, order, alpha = self.grams[target], self.design, self.order or 0, self.alpha
         # A penalty alpha in the user's units is this many times as strong on the scaled columns.
         strengths = np.array(
             [design.total_weight * (design.scale[t.columns.start] or 1) ** 2 for t in self.terms]
         )
         if alpha is None:
-            priors = [own.prior for own in self._tuner.tune(gram, self._exact(target))[0]]
+            priors = [own.prior for own in self.tuner.tune(target, self.exact[target])[0]]
         else:
             priors = [
                 Product(
@@ -208,48 +214,46 @@ class _Problem:
                 )
                 for t, strength in zip(self.terms, strengths, strict=True)
             ]
-        fit = Posterior.under(gram, [prior.precision for prior in priors])
-        whitener = invert_lower(fit.root)
+        root = penalised_root(gram, [prior.precision for prior in priors])
+        fit, whitener = posterior_mean(gram, root), invert_lower(root, overwrite=True)
         placed = [
             (np.r_[term.columns], prior) for term, prior in zip(self.terms, priors, strict=True)
         ]
         result = self._attributes(
-            target, fit, fit, placed, float(np.vdot(whitener @ gram.xx, whitener))
+            target, fit, fit.coef, whitener, placed, float(np.vdot(whitener @ gram.xx, whitener))
         )
         alphas = np.concatenate([np.asarray(prior.lags.theta) for prior in priors]) / strengths
         return result | {"alpha_": self._per_input(alphas.repeat([t.width for t in self.terms]))}
 
-    @cached_property
-    def _tuner(self) -> Tuner:
-        return Tuner(self.design.moments.xx, self.df, self.terms, self.family)
-
-    def _gram(self, target: int) -> Gram:
-        moments = self.design.moments
-        return Gram(moments.xx, moments.xy[:, target] / (self.sizes[target] or 1), 1.0, self.df)
-
-    def _exact(self, target: int) -> Likelihood | None:
+    def _exact(self) -> Sequence[Likelihood | None]:
         """A table's columns may differ so much in size that its Gram matrix is too coarse."""
         if self.design.trials is not None or not len((factor := self.design.factor).root):
-            return None
-        size = self.sizes[target] or 1
-        rss = factor.rss[target] / size**2 + NOISE_FLOOR * self.df
-        return Likelihood.from_root(factor.root, factor.target[:, target] / size, rss, self.df)
+            return [None] * self.design.k
+        sizes = np.where(self.sizes > 0, self.sizes, 1)
+        return Likelihood.from_root(
+            factor.root, factor.target / sizes, factor.rss / sizes**2, self.df
+        )
 
     def _attributes(
         self,
         target: int,
-        fit: Posterior,
-        doubt: Posterior,
+        fit: Mean,
+        cautious: Array,
+        whitener: Array,
         priors: Sequence[tuple[Indices, Product]],
         spent: float,
     ) -> dict[str, Any]:
-        """What every prior reports, in the user's units. ``doubt`` gives the covariance."""
-        size, moments, (mean, loss, _) = self.sizes[target], self.design.moments, fit
+        """What every prior reports, in the user's units.
+
+        The posterior behind the bands has the mean ``cautious``, and the Gram matrix of
+        ``whitener`` for its covariance.
+        """
+        size, moments, (mean, loss) = self.sizes[target], self.design.moments, fit
         sigma, units = size * np.sqrt(loss / self.df), self.units
         estimate = PosteriorEstimate(
             coef=size * units * mean,
-            bias=size * units * (doubt.coef - mean),
-            root=invert_lower(doubt.root),
+            bias=size * units * (cautious - mean),
+            root=whitener,
             units=sigma * units,
             df=max(self.df - spent, 1),
             unknown=units == 0,

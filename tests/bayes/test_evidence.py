@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose
 from oracles import smoothed_lags
 from scipy import linalg, optimize, stats
 
-from companion._linalg import cholesky, invert_lower
-from companion.bayes.evidence import Likelihood
-from companion.bayes.posterior import Gram, Posterior, each_alone
+from companion._linalg import cholesky, invert_lower, solve_columns
+from companion.bayes.evidence import LeastSquares, Likelihood, Spectrum
+from companion.bayes.posterior import Gram, Precision, penalised_root, refined_mean, sweep
 from companion.bayes.priors import LocalisedPrior, Tuned
 from companion.bayes.search import Fit, maximise_evidence
 from companion.bayes.sets import Axes, Product
@@ -42,12 +42,33 @@ def density(X, y, K):
 def test_a_fit_has_the_explicit_evidence_and_posterior_mean(rng, n):
     X, y, gram = problem(rng, n=n)
     K = PRIOR.covariance_and_gradient(THETA)[0]
-    for data in gram.likelihood(), Likelihood.from_root(X, y, 1 - y @ X @ np.linalg.pinv(X) @ y, n):
+    rss = np.r_[1 - y @ X @ np.linalg.pinv(X) @ y]
+    for data in gram.likelihood(), *Likelihood.from_root(X, y[:, None], rss, n):
         fit = Fit(data, K)
         assert_allclose(fit.evidence, density(X, y, K))
         assert_allclose(
             fit.coef[0], K @ X.T @ np.linalg.solve(X @ K @ X.T + np.eye(n), y), atol=1e-8
         )
+
+
+@pytest.mark.parametrize(
+    ("scale", "form"), [(1e-3, LeastSquares), (1e5, LeastSquares), (1e8, Spectrum)]
+)
+def test_a_singular_gram_matrix_keeps_its_evidence_in_either_form(rng, scale, form):
+    X = rng.standard_normal((120, 12)) @ rng.standard_normal((12, 20)) / 38
+    K = scale * PRIOR.covariance_and_gradient(THETA)[0]
+    y = X @ np.linalg.cholesky(K) @ rng.standard_normal(20) + rng.standard_normal(120)
+    y /= np.linalg.norm(y)
+    data = Gram(X.T @ X, X.T @ y, 1.0, 120).likelihood()
+    U, s, _ = np.linalg.svd(X @ np.linalg.cholesky(K))
+    variances = np.append(1 + s**2, np.ones(100))
+    spread = np.sqrt(variances * np.mean((y @ U) ** 2 / variances))
+    assert isinstance(data.summary(K), form)
+    assert_allclose(
+        Fit(data, K).evidence,
+        stats.norm.logpdf(y @ U, 0, spread).sum(),
+        atol=0.01,
+    )
 
 
 def test_gradients_match_finite_differences(rng):
@@ -85,15 +106,50 @@ def test_the_tuned_evidence_is_never_below_ridges(shape):
         assert ours > max(density(X, y, v * np.eye(20)) for v in np.logspace(-4, 5, 28)) - 0.01
 
 
-def test_a_term_alone_has_its_part_of_the_joint_posterior(rng):
+def random_precisions(rng, shapes):
+    return [Precision(*(np.atleast_2d(np.cov(rng.random((n, 30)))) for n in own)) for own in shapes]
+
+
+def dense(precisions):
+    return linalg.block_diag(*(np.kron(*own) for own in precisions))
+
+
+def test_a_sweep_shows_each_term_its_part_of_the_joint_posterior_and_ends_at_the_mean(rng):
     X, y, gram = problem(rng)
-    precisions = [np.cov(rng.random((size, 30))) for size in (4, 7, 9)]
-    joint = np.linalg.inv(X.T @ X + linalg.block_diag(*precisions))
-    for own, alone, P in zip(
-        np.split(LAGS, [4, 11]), each_alone(gram, precisions), precisions, strict=True
-    ):
-        assert_allclose(Posterior.under(alone, [P]).coef, (joint @ X.T @ y)[own], atol=1e-10)
-        assert_allclose(np.linalg.inv(alone.xx + P), joint[np.ix_(own, own)], atol=1e-9)
+    old, new = (random_precisions(rng, [(1, 4), (1, 3), (2, 2), (3, 3)]) for _ in range(2))
+    parts, seen = np.split(LAGS, [4, 7, 11]), []
+
+    def retune(j, alone):
+        joint = np.linalg.inv(X.T @ X + dense(new[: j + 1] + old[j + 1 :]))
+        own = np.linalg.inv(alone.xx + np.kron(*new[j]))
+        assert_allclose(own, joint[np.ix_(parts[j], parts[j])], rtol=1e-7)
+        assert_allclose(own @ alone.xy, (joint @ X.T @ y)[parts[j]], atol=1e-9)
+        seen.append(j)
+        return new[j]
+
+    coef, loss = sweep(gram, old, retune)
+    assert seen == [0, 1, 2, 3]
+    assert_allclose(coef, np.linalg.solve(X.T @ X + dense(new), X.T @ y), atol=1e-9)
+    assert_allclose(loss, ((y - X @ coef) ** 2).sum() + coef @ dense(new) @ coef)
+
+
+def test_blocks_of_a_prior_may_lie_apart(rng):
+    gram, precisions = problem(rng)[2], random_precisions(rng, [(2, 7), (1, 6)])
+    places = [np.r_[:7, 13:20], np.r_[7:13]]
+    back = np.argsort(np.concatenate(places))
+    root = penalised_root(gram, precisions, places)
+    assert_allclose(root @ root.T, gram.xx + dense(precisions)[np.ix_(back, back)], atol=1e-12)
+
+
+@pytest.mark.parametrize("guide", ["close", "useless", "wrong"])
+def test_conjugate_gradients_find_the_mean_whatever_guides_them(rng, guide):
+    X, y, gram = problem(rng, rng.standard_normal(240), 600)
+    precisions = random_precisions(rng, [(10, 20), (2, 20)])
+    system = X.T @ X + dense(precisions)
+    close = np.linalg.inv(system + 1e-3 * np.eye(240))
+    rough = {"close": close, "useless": np.eye(240), "wrong": -close}[guide]
+    mean = refined_mean(gram, precisions, np.zeros(240), lambda v: rough @ v, 1e-12)
+    assert_allclose(mean.coef, np.linalg.solve(system, X.T @ y), atol=1e-6)
 
 
 @pytest.mark.parametrize("across", [False, True])
@@ -103,7 +159,9 @@ def test_a_set_with_a_product_gram_matrix_separates_exactly(rng, across):
     y /= np.linalg.norm(y)
     gram = Gram(X.T @ X, X.T @ y, 1.0, 108)
     prior = Product(*(Tuned.of(np.cov(rng.random((n, 9))) * 9) for n in (4, 5)), np.empty(20))
-    prior = prior._replace(coef=Posterior.under(gram, [prior.precision]).coef.reshape(4, 5))
+    prior = prior._replace(
+        coef=np.linalg.solve(gram.xx + dense([prior.precision]), gram.xy).reshape(4, 5)
+    )
     K = prior[not across].K
     fit = Fit(Axes(gram, (4, 5)).separate(prior, across), K)
     up, down = (
@@ -112,9 +170,10 @@ def test_a_set_with_a_product_gram_matrix_separates_exactly(rng, across):
     assert_allclose((np.vdot(fit.a @ K, fit.a) - fit.df) / 2, (up - down) / 2e-5, rtol=1e-5)
 
 
-@pytest.mark.parametrize("size", [1, 64, 65, 600])
+@pytest.mark.parametrize("size", [1, 64, 65, 129, 600])
 def test_factors_and_inverses_by_blocks_are_those_of_lapack(rng, size):
     A = np.atleast_2d(np.cov(rng.random((size, 2 * size + 1))))
     root = cholesky(A.copy())
     assert_allclose(root, linalg.cholesky(A, lower=True), atol=1e-12)
     assert_allclose(invert_lower(root) @ root, np.eye(size), atol=1e-12)
+    assert_allclose(solve_columns(root, A[:, :3]), root.T[:, :3], atol=1e-12)

@@ -4,7 +4,7 @@ import numpy as np
 
 import companion as cp
 from companion._types import Array
-from companion.bayes.evidence import Likelihood
+from companion.bayes.evidence import Curvature, Likelihood
 from companion.bayes.search import Fit
 
 from ._marks import axis, curve, key, number, plane
@@ -21,7 +21,7 @@ def prior_against_length() -> SliderFigure:
     x, y = cp.datasets.make_filtered(_TRUTH, 2000, smoothing=2, noise=1, rng=0)
     X, y = cp.lag_matrix(x, _LAGS)[_LAGS[-1] :], y[_LAGS[-1] :]
     X, y = X - X.mean(axis=0), y - y.mean()
-    data = Likelihood.from_gram((X.T @ X)[None], (X.T @ y)[None], np.array([y @ y]), len(y) - 1)
+    data = Likelihood(Curvature((X.T @ X)[None]), (X.T @ y)[None], np.array([y @ y]), len(y) - 1)
     squares = (_LAGS[:, None] - _LAGS) ** 2
     fits = {length: Fit(data, _SIZE**2 * np.exp(-squares / (2 * length**2))) for length in _LENGTHS}
     best = max(fit.evidence for fit in fits.values())
