@@ -87,8 +87,9 @@ def _predictors(model: Any, kept: Indices, data: pd.DataFrame | None) -> list[Pr
     if spec is None:
         return [Predictor(names[j], [names[j]]) for j in kept]
     terms = getattr(spec, "term_name_slices", None) or spec.term_slices  # patsy's, or formulaic's
+    named = {} if data is None else dict(data.items())
     return [
-        term_predictor(str(term), names[columns], data)
+        term_predictor(str(term), names[columns], named)
         for term, columns in terms.items()
         if columns.start in kept and names[columns]
     ]

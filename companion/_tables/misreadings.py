@@ -2,12 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Iterator
+from itertools import compress, islice
 
 import numpy as np
 import pandas as pd
 
 from companion._tables.factors import level_counts
+from companion._tables.table import Table
 from companion._validation import listed
 
 #: A row of totals is looked for in this many numeric columns, above at least this many rows.
@@ -27,9 +29,9 @@ def check_layout(frame: pd.DataFrame) -> None:
                     f"Column {listed([name])} of X holds whole lines of a file. Read it again with "
                     f"pd.read_csv(..., sep={separator!r}), and decimal=',' if it has such numbers."
                 )
-    numeric = [j for j, dtype in enumerate(frame.dtypes) if dtype.kind in "iuf"][:_FEW]
+    numeric = list(islice((own for _, own in frame.items() if own.dtype.kind in "iuf"), _FEW))
     if len(frame) > _FEW:
-        totals = [frame.columns[j] for j in numeric if _ends_in_total(frame.iloc[:, j])]
+        totals = [column.name for column in numeric if _ends_in_total(column)]
         if len(totals) > max(1, len(numeric) / 2):
             raise ValueError(
                 f"The last row of X is the total of the rows above it in {listed(totals)}, which "
@@ -39,27 +41,28 @@ def check_layout(frame: pd.DataFrame) -> None:
 
 def _ends_in_total(column: pd.Series) -> bool:
     values = column.to_numpy(dtype=float, na_value=np.nan)
-    if len(values) > _MANY and not abs(values[-1]) > np.nan_to_num(abs(values[:_MANY])).max():
+    above, last = values[:-1], values[-1]
+    if len(above) > _MANY and not abs(last) > np.fmax.reduce(abs(above[:_MANY]), initial=0):
         return False
-    above, last = np.nan_to_num(values[:-1]), values[-1]
-    with np.errstate(all="ignore"):
-        return bool(abs(above.sum() / last - 1) < 1e-4 and np.count_nonzero(above) >= _FEW)
+    above = above[abs(above) > 0]
+    return len(above) >= _FEW and abs(float(above.sum()) - float(last)) < 1e-4 * abs(last)
 
 
 def cautions(
-    frame: pd.DataFrame, cure: str = "convert it with .astype('category')"
+    frame: pd.DataFrame, table: Table, cure: str = "convert it with .astype('category')"
 ) -> Iterator[str]:
-    """Readings of a column that are allowed, but may not be what was meant."""
-    codes, counters = [], []
-    whole = _starts_whole(frame)
-    for name, dtype in frame.dtypes.items():
-        if name in whole and isinstance(name, str):
+    """Readings of the frame's columns in the table that are allowed, but may not be meant."""
+    codes, counters, head = [], [], table.X.values[:_FEW]
+    whole = set(compress(table.X.names, (head % 1 == 0).all(axis=0)))
+    dtypes = dict(zip(frame.columns.tolist(), frame.dtypes.tolist(), strict=True))
+    for name in filter(dtypes.__contains__, table.names):
+        if isinstance(dtypes[name], pd.CategoricalDtype):
+            yield from _doubtful_levels(frame[name], listed([name]))
+        elif name in whole and isinstance(name, str) and dtypes[name].kind in "iuf":
             if re.search(r"^Unnamed: |^index$|(^|[\W_])id$", name, re.I) and frame[name].is_unique:
                 counters.append(name)
             elif _looks_coded(frame[name]):
                 codes.append(name)
-        elif isinstance(dtype, pd.CategoricalDtype):
-            yield from _doubtful_levels(frame[name], listed([name]))
     if counters:
         yield f"Used as numbers, but they look like row identifiers: {listed(counters)}."
     if codes:
@@ -67,13 +70,6 @@ def cautions(
             f"Small whole numbers were read as quantities: {listed(codes)}. If any is a code for "
             f"categories, {cure}."
         )
-
-
-def _starts_whole(frame: pd.DataFrame) -> set[Hashable]:
-    """The numeric columns whose first rows are whole numbers, even if they are stored as floats."""
-    head = frame.iloc[:_FEW, [j for j, dtype in enumerate(frame.dtypes) if dtype.kind in "iuf"]]
-    values = head.to_numpy(dtype=float, na_value=0)
-    return set(head.columns[(values == values.round()).all(axis=0)])
 
 
 def _looks_coded(column: pd.Series) -> bool:

@@ -82,7 +82,7 @@ def read_model(
 def _from_frame(X: Any, given: dict[str, Any], missing: str, absorb: bool) -> Model:
     frame, notes = _as_frame(X), list[str]()
     extras, rows = _read_extras(given, frame, X, "X")
-    frame = frame.drop(columns=_named(given))
+    frame = frame.drop(columns=named) if (named := _named(given)) else frame
     if frame.empty:
         raise ValueError(f"X is empty: it has {len(frame)} rows and {frame.shape[1]} predictors.")
     frame = with_factors(_with_distinct_names(frame, notes))
@@ -90,12 +90,12 @@ def _from_frame(X: Any, given: dict[str, Any], missing: str, absorb: bool) -> Mo
     complete = ~np.any([np.zeros(len(frame), dtype=bool), *gaps.values()], axis=0)
     counts = count_gaps(gaps, complete, missing)
     frame = frame if complete.all() else frame[complete]
-    factors = {name: frame[name] for name, dtype in frame.dtypes.items() if dtype == "category"}
-    absorbed = _largest(factors) if absorb and frame.shape[1] > 1 else None
-    frame = frame.drop(columns=[absorbed.name]) if absorbed else frame
-    notes += cautions(frame)
     predictors = find_predictors(frame)
+    factors = {one.name: frame[one.name] for one in predictors if len(one.levels) > MOST_LEVELS}
+    if absorbed := _largest(factors) if absorb and frame.shape[1] > 1 else None:
+        predictors = find_predictors(frame := frame.drop(columns=[absorbed.name]))
     table = _paired(encode(frame, predictors), predictors, extras, rows, complete)
+    notes += cautions(frame, table)
     return Model(table, counts, int((~complete).sum()), notes, absorbed)
 
 
@@ -116,12 +116,12 @@ def _from_formula(text: str, data: Any, given: dict[str, Any], missing: str, abs
         gaps["terms that the formula computes"] = undefined
     counts = count_gaps(gaps, complete, missing)
     if target is not None:
-        extras["y"] = target.reindex(range(len(frame)))
+        extras["y"] = pd.Series(target, copy=False)
     if absorbed:
         absorbed = Absorbed(absorbed.name, pd.factorize(absorbed.codes[complete])[0])
-    bare = [name for name in map(str, terms) if name in formula.data]
-    notes = list(cautions(formula.data.loc[complete, bare], "write C(name) in the formula"))
-    table = _paired(*coded_terms(matrix, formula.data), extras, rows, complete)
+    table = _paired(*coded_terms(matrix, formula.columns, complete), extras, rows, complete)
+    data = formula.data if complete.all() else formula.data[complete]
+    notes = list(cautions(data, table, "write C(name) in the formula"))
     return Model(table, counts, int((~complete).sum()), notes, absorbed)
 
 
@@ -165,7 +165,7 @@ def _read_extras(
                     "Diagnose one target at a time."
                 )
             rows = shared_labels(rows, target)
-            extras[key] = pd.Series(target.values[:, 0], name=target.names[0] or None)
+            extras[key] = pd.Series(target.values[:, 0], name=target.names[0] or None, copy=False)
         else:
             value = np.full(len(frame), value) if np.isscalar(value) else value
             extras[key] = read_per_row(value, rows, key)
@@ -183,12 +183,13 @@ def _gaps_in(extras: Extras, taken: pd.Index) -> dict[Hashable, Mask]:
 
 
 def _paired(X: Numbers, predictors: Any, extras: Extras, rows: Numbers, complete: Mask) -> Table:
-    labels = None if rows.labels is None else rows.labels[complete]
+    kept = slice(None) if complete.all() else complete
+    labels = None if rows.labels is None else rows.labels[kept]
     if labels is None and not complete.all():
         labels = pd.Index(np.flatnonzero(complete))  # so that a row is named as the user counts
-    y, sample_weight, groups = (
-        extras[key].array[complete] if key in extras else None
-        for key in ("y", "sample_weight", "groups")
+    y = extras["y"].to_numpy()[kept] if "y" in extras else None
+    sample_weight, groups = (
+        extras[key].array[kept] if key in extras else None for key in ("sample_weight", "groups")
     )
     if y is not None and y.min() == y.max() and extras["y"].nunique() > 1:
         raise ValueError(
@@ -209,6 +210,8 @@ def _largest(factors: Mapping[Any, pd.Series]) -> Absorbed | None:
 
 def _with_distinct_names(frame: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     """The frame with a count added to each repeat of a name."""
+    if frame.columns.is_unique and frame.columns.nlevels == 1:
+        return frame
     names = list(frame.columns)
     if repeated := [name for name, count in Counter(names).items() if count > 1]:
         notes.append(f"Several columns share a name: {listed(repeated)}. Repeats are numbered.")

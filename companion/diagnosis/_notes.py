@@ -127,14 +127,15 @@ def notes(
         analysis.weights.estimate,
     )
     named = {name for dependency in dependencies for name in dependency.columns}
-    inflated = rows.index[rows["verdict"].isin(["inflated", "imprecise", "inflated but precise"])]
-    if unexplained := [name for name in inflated.tolist() if name not in named]:
+    verdicts = zip(analysis.layout.names, rows["verdict"].tolist(), strict=True)
+    inflated = [name for name, verdict in verdicts if verdict.startswith(("inflated", "imprecise"))]
+    if unexplained := [name for name in inflated if name not in named]:
         yield (
             f"Inflated by several columns together, with no equation of their own: "
             f"{listed(unexplained)}."
         )
     chance = (n - 1) / (n - rank)
-    if not analysis.wide and len(inflated) and chance > INFLATED / 4:
+    if not analysis.wide and inflated and chance > INFLATED / 4:
         yield (
             f"With {count(n, 'row')} for {count(rank, 'weight')}, even unrelated columns have "
             f"VIFs of about {number(chance, 2)} or more. Use fewer columns or more rows."

@@ -79,10 +79,9 @@ def _estimates(analysis: Analysis) -> tuple[dict[str, np.ndarray], Mask]:
     precise if its joint test is clear, or if all its weights are.
     """
     layout, estimate = analysis.layout, analysis.weights.fitted()
-    weights = analysis.weights.table().reset_index(drop=True).reindex(range(analysis.design.p))
     figures = {
-        key: np.where(layout.sizes == 1, weights[key].to_numpy()[layout.starts], np.nan)
-        for key in weights
+        key: np.where(layout.sizes == 1, values.take(layout.starts, mode="clip"), np.nan)
+        for key, values in analysis.weights.figures.items()
     }
     with np.errstate(divide="ignore", invalid="ignore"):
         statistic = (figures["estimate"] / figures["stderr"]) ** 2
@@ -102,7 +101,7 @@ def precise_weights(analysis: Analysis) -> Mask:
     """Whether the margin of each column's weight is small beside the weight, or the noise."""
     weights, precise = analysis.weights, np.zeros(analysis.design.p, dtype=bool)
     estimate = weights.fitted()
-    margins = estimate.band(LEVEL)[1] - estimate.coef
+    margins = weights.figures["upper"] - estimate.coef
     slight = _OF_NOISE * estimate.sigma * analysis.design.n**0.5 / analysis.norms[: weights.p]
     precise[: weights.p] = margins <= np.maximum(_OF_ITSELF * abs(estimate.coef), slight)
     return precise

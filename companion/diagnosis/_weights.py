@@ -2,6 +2,7 @@
 
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -44,7 +45,12 @@ class Weights:
         return self.estimate
 
     def table(self) -> pd.DataFrame:
-        """A row per weight, with NaN where it is not identified."""
+        """A row per weight."""
+        return pd.DataFrame(self.figures, pd.Index(self.columns.names, tupleize_cols=False))
+
+    @cached_property
+    def figures(self) -> dict[str, Array]:
+        """Each weight's estimate, standard error and limits; NaN where it is not identified."""
         estimate = self.fitted()
         known = np.where(self.bread.rank.identified, 1, np.nan)
         lower, upper = estimate.band(LEVEL)
@@ -54,8 +60,7 @@ class Weights:
             "lower": lower,
             "upper": upper,
         }
-        index = pd.Index(self.columns.names, tupleize_cols=False)
-        return pd.DataFrame({key: known * part for key, part in values.items()}, index)
+        return {key: known * part for key, part in values.items()}
 
     def contrast(self, coefficients: Mapping[Hashable, float], level: float) -> Contrast:
         """The combination that a dict by column describes."""
