@@ -11,7 +11,7 @@ import statsmodels.formula.api as smf
 from numpy.testing import assert_allclose
 
 import companion as cp
-from companion._importance import report
+from companion._importance import report, shapley
 
 MEASURES = ["alone", "unique", "shapley"]
 
@@ -40,6 +40,15 @@ def test_shares_equal_brute_force_whatever_the_units(p, rng):
     result = cp.importance(X * np.logspace(-9, 9, p), 1e-7 * (y + 50))
     assert_allclose(result.table[MEASURES], brute_force(X, y, range(p)), atol=1e-12)
     assert_allclose([result.table["shapley"].sum(), result.r2], cp.OLS().fit(X, y).score(X, y))
+
+
+@pytest.mark.parametrize(("n", "p"), [(12, 4), (30, 22), (300, 9)])
+def test_inner_products_give_what_orthogonal_steps_give(n, p, rng, monkeypatch):
+    X, y = problem(n, p, rng)
+    X[:, 0] = np.arange(n) == 3  # a third of the resamples miss it
+    quick = cp.importance(X, y).table
+    monkeypatch.setattr(shapley, "GRAM_LIMIT", 0)
+    assert_allclose(quick, cp.importance(X, y).table, atol=1e-6)
 
 
 def test_sets_enter_whole_and_weights_repeat_rows(rng):
