@@ -15,6 +15,7 @@ from formulaic.transforms import TRANSFORMS
 from companion._limits import require_room
 from companion._tables.coding import Predictor, used_levels
 from companion._tables.factors import read_column, tidy
+from companion._tables.missing import find_gaps
 from companion._types import EPS, Array, Mask
 from companion._validation import Numbers, as_table, epsilon, listed
 
@@ -93,6 +94,7 @@ class Terms:
             raise ValueError(f"The formula {formula!r} has no predictors.")
         self.columns = self._used_columns(data)
         self.data = pd.DataFrame(self.columns, pd.RangeIndex(len(data)), copy=False)
+        self.gaps = find_gaps(self.data)
 
     def _used_columns(self, data: pd.DataFrame) -> Columns:
         """A column that stands bare is read as in a data frame. Other text is only tidied."""
@@ -144,6 +146,8 @@ class Terms:
                 target = np.full(len(known), np.nan)
                 target[known] = left[:, 0]
             complete = complete & ~np.isnan(target)
+        bare = self.gaps.keys() & {one.expr for term in terms for one in term.factors}
+        complete = np.all([complete, *(~self.gaps[name] for name in bare)], axis=0)
         terms = [*_INTERCEPT, *terms]
         known, matrix = self._matrix(terms, complete)
         if 0 < len(matrix) < complete.sum():  # a level may have gone with those rows

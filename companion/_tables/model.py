@@ -111,7 +111,7 @@ def _from_formula(text: str, data: Any, given: dict[str, Any], missing: str, abs
         terms = [term for term in terms if str(term) != absorbed.name]
         complete &= absorbed.codes >= 0
     complete, target, matrix = formula.evaluate(terms, complete)
-    gaps = find_gaps(formula.data) | gaps
+    gaps = formula.gaps | gaps
     if (undefined := ~np.any([complete, *gaps.values()], axis=0)).any():
         gaps["terms that the formula computes"] = undefined
     counts = count_gaps(gaps, complete, missing)

@@ -49,7 +49,7 @@ def clustered_meats(rows: Rows, groups: Indices) -> list[Meat]:
     u = unit_rows(rows.bread.of_weights)
     matrices = np.zeros((rows.design.k, u.shape[1], u.shape[1]))
     total, squares = np.zeros(len(u)), np.zeros(len(u))
-    room, paired, unseen = min(PAIRED, _KEPT // u.size), [], [u[:0]]
+    room, paired, unseen = min(PAIRED, _KEPT // u.size), [], []
     for Q, E in _stacks(rows, groups, used, sizes):
         if tall := Q.shape[1] > Q.shape[2]:
             H, E = Q.mT @ Q, Q.mT @ E
@@ -86,7 +86,8 @@ def clustered_meats(rows: Rows, groups: Indices) -> list[Meat]:
     df = satterthwaite(total, squares, clusters - 1)
     units = "levels of the absorbed factor" if groups is rows.absorbed else "groups"
     words = f"Clustered errors (CR2), which allow any correlation within {clusters:,} {units}"
-    return [Meat(m, df, clusters - 1, "clustered", words, np.concatenate(unseen)) for m in matrices]
+    hidden = np.concatenate(unseen) if unseen else None
+    return [Meat(matrix, df, clusters - 1, "clustered", words, hidden) for matrix in matrices]
 
 
 def _stacks(

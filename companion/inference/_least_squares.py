@@ -43,11 +43,8 @@ class Bread:
 
     def coordinates(self, c: Array, intercept: float = 0) -> Array:
         """The vector u (..., 1 + r) of the combination ``intercept·b + cᵀw``."""
-        free = (c - intercept * self.mean)[..., self.rank.independent]
-        used = np.flatnonzero(free.any(axis=tuple(range(free.ndim - 1))))  # often just a few
-        u = np.empty((*free.shape[:-1], 1 + free.shape[-1]))
+        u = _combined(c - intercept * self.mean, self.of_weights)
         u[..., 0] = intercept * self.height
-        u[..., 1:] = product(free[..., used], self.rank.inverse[used])
         return u
 
     @cached_property
@@ -55,7 +52,8 @@ class Bread:
         """The vectors u (p + 1, 1 + r) of each weight, and last of the intercept."""
         u = np.zeros((len(self.mean) + 1, 1 + len(self.rank.independent)))
         u[self.rank.independent, 1:] = self.rank.inverse
-        u[-1] = self.coordinates(np.zeros(len(self.mean)), 1)
+        u[-1] = -self.mean @ u[:-1]
+        u[-1, 0] = self.height
         return u
 
     @cached_property
@@ -116,7 +114,6 @@ class Meat:
     #: The few rows of Q with most leverage, on which a combination of weights may lean.
     levers: Array | None = None
 
-    @cached_property
     def root(self) -> Array:
         """A matrix L with ``M = LLᵀ``, by pivoted Cholesky, as M is singular with few clusters."""
         upper, order, rank, _ = lapack.dpstrf(self.matrix)
@@ -127,7 +124,7 @@ class Meat:
         """Whether the residuals say anything about the error of each combination."""
         if self.unseen is None:
             return np.ones(u.shape[:-1], dtype=bool)
-        return np.linalg.norm(u @ self.unseen.T, axis=-1) <= _PLAIN_MISMATCH * _length(u)
+        return _length(u @ self.unseen.T) <= _PLAIN_MISMATCH * _length(u)
 
 
 class LeastSquaresEstimate(Estimate):
@@ -170,7 +167,7 @@ class LeastSquaresEstimate(Estimate):
     @cached_property
     def covariance(self) -> Array:  # type: ignore[override]
         """The covariance of the weights, with NaN for those that are not identified."""
-        root = self._root(self.bread.of_weights[:-1])
+        root = self._root(np.eye(len(self.coef)))
         root[~self.bread.rank.identified] = np.nan
         return root @ root.T
 
@@ -184,8 +181,8 @@ class LeastSquaresEstimate(Estimate):
         """The standard errors of the weights, and last of the intercept."""
         if self.meat is None:
             return self.sigma * self.bread.lengths
-        stderr = _length(self._root(self.bread.of_weights))
-        return np.where(np.isnan(self.bread.lengths), np.nan, stderr)
+        known = ~np.isnan(self.bread.lengths) & self.meat.sees(self.bread.of_weights)
+        return np.where(known, _length(self._roots[0]), np.nan)
 
     @property
     def all_df(self) -> Array:
@@ -199,7 +196,7 @@ class LeastSquaresEstimate(Estimate):
 
     def variance_of(self, c: Array, intercept: float = 0) -> Array:
         """The variance of ``intercept·b + cᵀw``; NaN if it is not estimable."""
-        variance = _length(self._root(self.bread.coordinates(c, intercept))) ** 2
+        variance = _length(self._root(c, intercept)) ** 2
         return np.where(self.bread.estimable(c, intercept), variance, np.nan)[()]
 
     def df_of(self, c: Array) -> float | Array:
@@ -207,9 +204,8 @@ class LeastSquaresEstimate(Estimate):
         df = super().df_of(c)
         if self.meat is None or self.meat.levers is None:
             return df
-        u = self.bread.coordinates(c)
-        leaning = (unit_rows(u) @ self.meat.levers.T) ** 4
-        return np.minimum(df, 1 / np.maximum(leaning.sum(axis=-1), 1 / self.df_resid))
+        shares = (unit_rows(self.bread.coordinates(c)) @ self.meat.levers.T) ** 2
+        return np.minimum(df, 1 / np.maximum(np.vecdot(shares, shares), 1 / self.df_resid))
 
     def prediction_error(self, X: Array, noise: Array) -> tuple[Array, float | Array]:
         """The standard error and df of ``b + xᵀw`` at each row, plus new noise of ``noise·σ²``."""
@@ -228,7 +224,7 @@ class LeastSquaresEstimate(Estimate):
         Hotelling's test, the p-value allows for that by the factor ``(m − q + 1)/m``.
         """
         c = self.bread.restrictions(columns) if self.df_resid > 0 else np.empty((0, len(self.coef)))
-        root, q = self._root(self.bread.coordinates(c)), len(c)
+        root, q = self._root(c), len(c)
         df, shrink = self.df_resid, 1.0
         if self.meat is not None:
             spare = self.meat.units - q + 1
@@ -243,16 +239,33 @@ class LeastSquaresEstimate(Estimate):
             statistic = np.nan
         return FTest(statistic, f_tail(shrink * statistic, q, df), q, float(df))
 
-    def _root(self, u: Array) -> Array:
+    def _root(self, c: Array, intercept: float = 0) -> Array:
         """Vectors whose inner products are the covariances of the combinations."""
         if self.meat is None:
-            return self.sigma * u
-        return np.where(self.meat.sees(u)[..., None], product(u, self.meat.root), np.nan)
+            return self.sigma * self.bread.coordinates(c, intercept)
+        of_weights, of_mean = self._roots
+        root = _combined(c - intercept * self.bread.mean, of_weights) + intercept * of_mean
+        if self.meat.unseen is not None:
+            root[~self.meat.sees(self.bread.coordinates(c, intercept))] = np.nan
+        return root
+
+    @cached_property
+    def _roots(self) -> tuple[Array, Array]:
+        """Those of each weight and the intercept, and that of the fit at the columns' means."""
+        assert self.meat is not None
+        root = self.meat.root()
+        return product(self.bread.of_weights, root), self.bread.height * root[0]
+
+
+def _combined(c: Array, rows: Array) -> Array:
+    """Combinations (..., p) of the first p rows, of which they often use just a few."""
+    used = np.flatnonzero(c.any(axis=tuple(range(c.ndim - 1))))
+    return product(c[..., used], rows[used])
 
 
 def product(left: Array, right: Array) -> Array:
     """``left @ right``, in half the time if ``left`` is triangular, as its zeros are skipped."""
-    if left.ndim != 2 or min(left.shape) < 2 * _PANEL:
+    if left.ndim != 2 or not 2 * _PANEL <= len(left) <= 2 * len(right):
         return left @ right
     result = np.empty((len(left), right.shape[1]))
     for start in range(0, len(left), _PANEL):
