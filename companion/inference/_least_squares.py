@@ -153,9 +153,15 @@ class LeastSquaresEstimate(Estimate):
 
     @property
     def reason(self) -> str:
-        """One line on what that model assumes, and why it was chosen if it was not asked for."""
-        classical = "Classical errors, which assume independent rows with equal noise"
-        return f"{classical if self.meat is None else self.meat.assumption}."
+        """What that model assumes, why it was chosen, and why any weight is left without it."""
+        if self.meat is None:
+            return "Classical errors, which assume independent rows with equal noise."
+        if (np.isnan(self.all_stderr) == np.isnan(self.bread.lengths)).all():
+            return f"{self.meat.assumption}."
+        return (
+            f"{self.meat.assumption}. A weight that rests on one group alone has no standard "
+            "error, as the fit absorbs that group's noise."
+        )
 
     @property
     def r2(self) -> float:

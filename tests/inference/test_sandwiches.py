@@ -110,6 +110,9 @@ def test_a_weight_that_rests_on_one_cluster_has_no_interval(rng):
     fit = cp.OLS().fit(X, y, groups=groups)
     want = bell_mccaffrey(np.c_[X, np.ones(120)], y, groups)[0][1, 1] ** 0.5
     assert_allclose([*fit.stderr_, fit.contrast({1: 1}).stderr], [np.nan, want, want])
+    assert "rests on one group" in repr(fit.summary())
+    assert "rests on one group" in cp.diagnose(X, y, groups=groups).notes[0]
+    assert "rests on" not in repr(cp.OLS().fit(X[:, 1:], y, groups=groups).summary())
     with pytest.raises(ValueError, match="one cluster"):
         cp.OLS().fit(X, y, groups=0 * groups)
 
