@@ -43,20 +43,23 @@ def cross_spectra(recording: Recording, runs: Runs, delay: int, span: int) -> Cr
     batch = int(np.clip(2**21 // (size * width), 1, max(2**17 // (size * width), 16)))
 
     def batches(length: int) -> Iterator[Array]:
-        """The segments of one length, about the origin: (series, segments, time)."""
+        """The segments of one length, about the origin and padded: (series, segments, size)."""
         own = starts[lengths == length]
-        x, y = (sliding_window_view(side, length, axis=0) for side in (recording.x, recording.y))
+        x, y = (sliding_window_view(side.T, length, axis=1) for side in (recording.x, recording.y))
+        padded = np.zeros((width, min(batch, len(own)), size))
         for first in range(0, len(own), batch):
             some = own[first : first + batch]
-            samples = np.concatenate([x[some - delay], y[some]], axis=1).transpose(1, 0, 2)
-            yield np.subtract(samples, origin[:, None, None], order="C")
+            samples, level = padded[:, : len(some), :length], origin[:, None, None]
+            np.subtract(x[:, some - delay], level[:channels], out=samples[:channels])
+            np.subtract(y[:, some], level[channels:], out=samples[channels:])
+            yield padded[:, : len(some)]
 
     distinct, counts = np.unique(lengths, return_counts=True)
     origin = np.append(recording.x[starts[0] - delay], recording.y[starts[0]]).astype(float)
     sums, energy = np.zeros(width), 0.0
     for length, number in zip(distinct, counts, strict=True):
         weights = _taper(length) ** 2
-        sums += sum((samples @ weights).sum(axis=1) for samples in batches(length))
+        sums += sum((samples[..., :length] @ weights).sum(axis=1) for samples in batches(length))
         energy += number * weights.sum()
     origin += sums / energy
 
@@ -66,10 +69,10 @@ def cross_spectra(recording: Recording, runs: Runs, delay: int, span: int) -> Cr
         taper = _taper(length)
         taper_power += number * abs(fft.rfft(taper, size)) ** 2
         for samples in batches(length):
-            samples *= taper
-            spectra = fft.rfft(samples, size)
+            samples[..., :length] *= taper
+            spectra = fft.rfft(samples)
             products += frame_sums(spectra, spectra[:channels]).transpose(0, 2, 1)
-            yy += np.einsum("ijk,ijk->i", samples[channels:], samples[channels:])
+            yy += np.vecdot(samples[channels:], samples[channels:]).sum(axis=1)
     products /= energy
     xx, xy = products[:, :, :channels], products[:, :, channels:]
     overlap = fft.irfft(taper_power / energy, size)

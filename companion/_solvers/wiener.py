@@ -5,8 +5,9 @@ equations, whose coefficients are the inverse transforms of the spectra.
 """
 
 import numpy as np
-from scipy import fft
+from scipy import fft, linalg
 
+from companion._design.summaries import GRAM_LIMIT
 from companion._design.welch import CrossSpectra
 from companion._solvers.criteria import gcv_ratio
 from companion._types import Array, Indices
@@ -24,11 +25,14 @@ def wiener(spectra: CrossSpectra, lags: Indices, scale: Array, alpha: float | No
     xy = fft.irfft(spectra.xy, spectra.size, axis=0) * scale[:, None]
     p = len(scale) * len(lags)
     covariance = xx[lags[:, None] - lags].transpose(2, 0, 3, 1).reshape(p, p)
-    variances, directions = np.linalg.eigh(covariance)
-    variances = np.maximum(variances, 0)
-    products = directions.T @ xy[lags].transpose(1, 0, 2).reshape(p, -1)
-    floors = alpha or _highest_floor(variances, products, spectra.yy, spectra.samples)
-    coef = directions @ (products / (variances[:, None] + floors))
+    cross = xy[lags].transpose(1, 0, 2).reshape(p, -1)
+    if alpha and alpha * GRAM_LIMIT > 1:  # the variances are one, so this is far from singular
+        coef = linalg.cho_solve((np.linalg.cholesky(covariance + alpha * np.eye(p)), True), cross)
+    else:
+        variances, directions = np.linalg.eigh(covariance)
+        variances, products = np.maximum(variances, 0), directions.T @ cross
+        floors = alpha or _highest_floor(variances, products, spectra.yy, spectra.samples)
+        coef = directions @ (products / (variances[:, None] + floors))
     # Shifting two tapers apart shrinks their product, and the estimate at that lag with it.
     return coef.T.reshape(-1, len(scale), len(lags)) * scale[:, None] / spectra.overlap[lags]
 
