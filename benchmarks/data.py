@@ -20,6 +20,14 @@ def smoothed_lags(n: int, p: int) -> tuple[Array, Array]:
     return np.ascontiguousarray(cp.lag_matrix(x, range(p))[p:]), y[p:]
 
 
+def factors(n: int, p: int, noise: float = 1.0) -> tuple[Array, Array]:
+    """Thirty hidden factors of falling strength, plus noise. Ten columns carry the signal."""
+    rng = np.random.default_rng([n, p])
+    X = rng.standard_normal((n, 30)) * 0.8 ** np.arange(30) @ rng.standard_normal((30, p))
+    X += noise * rng.standard_normal((n, p))
+    return X, X[:, :10] @ rng.standard_normal(10) + rng.standard_normal(n)
+
+
 def recording(n: int, lags: int, inputs: int = 1, outputs: int = 1) -> tuple[Array, Array]:
     """Blurred inputs of unit variance, mixed through damped cosines, with unit noise."""
     rng = np.random.default_rng([n, lags])

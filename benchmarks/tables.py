@@ -10,6 +10,7 @@ import statsmodels.api as sm
 import statsmodels.formula.api as smf
 from sklearn import linear_model as sk
 from sklearn.compose import make_column_transformer
+from sklearn.cross_decomposition import PLSRegression
 from sklearn.decomposition import PCA
 from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
@@ -58,6 +59,12 @@ def others() -> Iterator[Race]:
             if p < n or race not in (ols, leverage):
                 yield race(*data.table(n, p))
     yield ols(*data.smoothed_lags(60_000, 60), " smoothed lags")
+    yield lasso_cv(*data.smoothed_lags(20_000, 80), " smoothed lags")
+    yield lasso_cv(*data.smoothed_lags(2_000, 150), " smoothed lags")
+    yield ridge_loo(*data.smoothed_lags(200, 1_500), " smoothed lags")
+    yield partial_least_squares(*data.factors(40_000, 90, 1e-5), " nearly singular")
+    yield sparse_lasso(*data.factors(5_000, 2_000))
+    yield components(*data.factors(5_000, 2_000), " with strong components", "arpack")
     yield vif(*data.table(*SHAPES[0]))
     for n, levels in [(300, 5), (20_000, 40)]:
         yield from with_factors(survey(n, levels))
@@ -147,9 +154,9 @@ def ridge(X: Array, y: Array) -> Race:
     return _fits(title("ridge", X), X, y, cp.RidgeRegression(0.1), sk.Ridge(0.1 * len(y)))
 
 
-def ridge_loo(X: Array, y: Array) -> Race:
+def ridge_loo(X: Array, y: Array, note: str = "") -> Race:
     alphas = np.logspace(-6, 3, 100)
-    job = title("ridge, leave-one-out over 100 alphas", X)
+    job = title("ridge, leave-one-out over 100 alphas", X) + note
     return _fits(job, X, y, cp.RidgeRegression(alphas=alphas), sk.RidgeCV(len(y) * alphas))
 
 
@@ -158,6 +165,13 @@ def lasso(X: Array, y: Array) -> Race:
     descent = sk.Lasso(alpha / 2, tol=1e-10, max_iter=10_000, precompute=len(X) > X.shape[1])
     lars = sk.LassoLars(alpha / 2, max_iter=10_000, fit_path=False)
     return _fits(title("lasso", X), X, y, cp.LassoRegression(alpha), descent, lars)
+
+
+def sparse_lasso(X: Array, y: Array) -> Race:
+    """With few non-zero weights, the peers are fastest without a Gram matrix."""
+    alpha = data.lasso_grid(X, y)[50]
+    lars = sk.LassoLars(alpha / 2, precompute=False, fit_path=False)
+    return _fits(title("lasso", X) + " sparse", X, y, cp.LassoRegression(alpha), lars)
 
 
 def elastic_net(X: Array, y: Array) -> Race:
@@ -185,18 +199,25 @@ def lasso_path(X: Array, y: Array, note: str = "") -> Race:
     return Race(job, lambda: cp.lasso_path(X, y, alphas).coefs, peer)
 
 
-def lasso_cv(X: Array, y: Array) -> Race:
+def lasso_cv(X: Array, y: Array, note: str = "") -> Race:
     """The two search different grids, so their predictions agree only roughly."""
     ours, peer = cp.LassoRegression(cv=KFold(5)), sk.LassoLarsCV(cv=KFold(5), max_iter=10_000)
-    return _predictions(title("lasso, 5-fold", X), X, y, ours, "`LassoLarsCV`", peer, 0.1)
+    return _predictions(title("lasso, 5-fold", X) + note, X, y, ours, "`LassoLarsCV`", peer, 0.1)
 
 
-def components(X: Array, y: Array) -> Race:
-    solver = "covariance_eigh" if len(X) > X.shape[1] else "arpack"  # the fastest exact ones
+def components(X: Array, y: Array, note: str = "", solver: str = "") -> Race:
+    """The fastest exact solver is ARPACK if the table is wide, or its components stand out."""
+    solver = solver or ("covariance_eigh" if len(X) > X.shape[1] else "arpack")
     peer = make_pipeline(PCA(5, svd_solver=solver), sk.LinearRegression())
     name = "`PCA` and `LinearRegression`"
-    job = title("regression on 5 components", X)
+    job = title("regression on 5 components", X) + note
     return _predictions(job, X, y, cp.PrincipalComponentRegression(5), name, peer, 1e-8)
+
+
+def partial_least_squares(X: Array, y: Array, note: str) -> Race:
+    ours, peer = cp.PartialLeastSquares(3), PLSRegression(3, scale=False)
+    job = title("partial least squares on 3 components", X) + note
+    return _predictions(job, X, y, ours, "`PLSRegression`", peer, 1e-8)
 
 
 def leverage(X: Array, y: Array) -> Race:

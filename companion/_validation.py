@@ -34,6 +34,9 @@ def to_pandas(data: Any) -> Any:
     if isinstance(native, nw.Series):
         return _pandas_column(native)
     if isinstance(native, nw.DataFrame):
+        dtypes = set(native.schema.values())
+        if len(dtypes) == 1 and dtypes <= {nw.Float32(), nw.Float64()}:
+            return pd.DataFrame(native.to_numpy(), columns=native.columns, copy=False)
         return pd.DataFrame({name: _pandas_column(native[name]) for name in native.columns})
     return data
 

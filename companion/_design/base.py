@@ -1,12 +1,12 @@
 """What every design offers, computed in the plain way from its blocks of rows."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import lapack
+from scipy.linalg import blas, lapack, solve_triangular
 
 from companion._design.summaries import (
     GRAM_LIMIT,
@@ -20,6 +20,7 @@ from companion._design.terms import Columns
 from companion._limits import require_room
 from companion._types import EPS, Array, Indices
 
+#: So many rows tell roughly where the means are. A table of eight times as many counts as tall.
 _SAMPLE = 256
 
 
@@ -99,6 +100,16 @@ class Design(ABC):
         require_room(self.p, self.p, "the Gram matrix", "Use fewer columns or lags.")
         return self._moments()
 
+    @property
+    def summarised(self) -> bool:
+        """Whether ``moments`` are at hand, or come by a quicker way than from the rows."""
+        return True
+
+    @property
+    def summary(self) -> Moments | Factor:
+        """The cheaper of the two summaries: the moments, or the factor of wide data."""
+        return self.qr if self.wide else self.moments
+
     def _moments(self) -> Moments:
         if self.intercept and self.rows > 8 * _SAMPLE:
             # Any origin near the mean will do, so the first rows may spare a pass, or even a copy.
@@ -115,42 +126,57 @@ class Design(ABC):
         return self._moments_about(x if self.intercept else None, y)
 
     def _moments_about(self, x: Array | None, y: Array) -> Moments:
+        origin = np.zeros(self.p) if x is None else x
+        return self._summed(self._blocks_about(x, y), origin, y)
+
+    def _summed(self, blocks: Iterable[tuple[Array, Array, Array]], x: Array, y: Array) -> Moments:
+        """The moments about the means, from blocks about the origin (x, y)."""
         p, k = self.p, self.k
         xx, xy, yy = np.zeros((p, p)), np.zeros((p, k)), np.zeros(k)
         x_sum, y_sum = np.zeros(p), np.zeros(k)
-        for X, Y, roots in self._blocks_about(x, y):
+        for X, Y, roots in blocks:
             xx += X.T @ X
             xy += X.T @ Y
             yy += column_squares(Y)
             x_sum += roots @ X
             y_sum += roots @ Y
-        about = Moments(np.zeros(p) if x is None else x, y, xx, xy, yy)
-        return self._recentred(about, x_sum, y_sum)
-
-    def _recentred(self, about: Moments, x_sum: Array, y_sum: Array) -> Moments:
-        """Move moments taken about any origin to the mean, given the sums about that origin."""
-        if self.intercept:
-            x_step, y_step = x_sum / self.total_weight, y_sum / self.total_weight
-            about.xx -= x_step[:, None] * x_sum
-            about.xy -= x_step[:, None] * y_sum
-            about.yy -= y_step * y_sum
-            about.x_mean, about.y_mean = about.x_mean + x_step, about.y_mean + y_step
-        return about
+        if not self.intercept:
+            return Moments(x, y, xx, xy, yy)
+        x_step, y_step = x_sum / self.total_weight, y_sum / self.total_weight
+        xx -= x_step[:, None] * x_sum
+        xy -= x_step[:, None] * y_sum
+        return Moments(x + x_step, y + y_step, xx, xy, yy - y_step * y_sum)
 
     @cached_property
     def qr(self) -> Factor:
-        """The factor from orthogonal transformations of the rows: slower, and always accurate."""
+        """The factor from making the columns orthonormal: slower, and always accurate."""
         return self._qr()
+
+    def rows_as_factor(self) -> Factor:
+        """A copy of the centred rows. It is no smaller than the data, but takes no arithmetic."""
+        X, Y, _ = self._centred_rows()
+        return Factor(*self.means, X, Y, np.zeros(self.k))
+
+    def _centred_rows(self) -> list[Array]:
+        joined, start = [np.empty((self.rows, *shape)) for shape in ([self.p], [self.k], [])], 0
+        for parts in self.centred_blocks():
+            for whole, part in zip(joined, parts, strict=True):
+                whole[start : start + len(part)] = part
+            start += len(parts[0])
+        return joined
 
     def _qr(self) -> Factor:
         if self.wide:
-            X, Y, roots = map(np.concatenate, zip(*self.centred_blocks(), strict=True))
+            X, Y, roots = self._centred_rows()
             if self.intercept:  # reflect the intercept's column onto the first row, and drop it
                 roots /= np.linalg.norm(roots)
                 roots[0] += 1
                 mirror = roots[1:, None] / roots[0]
-                X, Y = X[1:] - mirror * (roots @ X), Y[1:] - mirror * (roots @ Y)
+                X[1:] -= mirror * (roots @ X)
+                X, Y = X[1:], Y[1:] - mirror * (roots @ Y)
             return Factor(*self.means, X, Y, np.zeros(self.k))
+        if self.rows > 8 * _SAMPLE and (factor := self._second_cholesky()):
+            return factor
         lead = int(self.intercept)
         blocks = ((_led_by(roots, X) if lead else X, Y) for X, Y, roots in self.centred_blocks())
         root, target, rss = triangularise(blocks, self.p + lead, self.k)
@@ -173,8 +199,7 @@ class Design(ABC):
         """An accurate factor: from the Gram matrix where that is safe, and by QR otherwise."""
         root, condition = self._cholesky
         if condition > GRAM_LIMIT:
-            repeat = condition <= GRAM_LIMIT**2 and self.rows > 8 * _SAMPLE
-            return self._second_cholesky(root) if repeat else self.qr
+            return self.qr
         moments = self.moments
         target = lapack.dtrtrs(root, moments.xy, trans=1)[0] if self.k else moments.xy
         rss = moments.yy - column_squares(target)
@@ -185,31 +210,30 @@ class Design(ABC):
             target, rss = root @ coef + step, rss - column_squares(step)
         return Factor(moments.x_mean, moments.y_mean, root, target, np.maximum(rss, 0))
 
-    def _second_cholesky(self, rough: Array) -> Factor:
-        """Correct a rough factor R by that of ``XR⁻¹``, whose columns are nearly orthonormal.
+    def _second_cholesky(self) -> Factor | None:
+        """Correct the Gram matrix's rough factor R by that of ``Q = XR⁻¹``.
 
-        On tall data, this takes half the time of QR.
+        On tall data this takes half the time of Householder's reflections. It gives None if R is
+        too rough to make the columns of Q nearly orthonormal.
         """
-        moments, p, k, inverse = self.moments, self.p, self.k, np.linalg.inv(rough)
-        guess, shift = inverse.T @ moments.xy, moments.x_mean @ inverse
-        centred = self.total_weight * shift @ shift < 1  # nearly enough to spare a copy of the rows
-        origin = np.zeros(p) if centred else moments.x_mean
-        level = moments.y_mean - centred * shift @ guess
-        about = Moments(np.zeros(p), np.zeros(k), np.zeros((p, p)), np.zeros((p, k)), np.zeros(k))
-        q_sum, e_sum = np.zeros(p), np.zeros(k)
-        for X, E, roots in self._blocks_about(None if centred else origin, level):
-            Q = (inverse.T @ X.T).T  # BLAS is quicker with the small matrix on the left
-            E -= Q @ guess
-            about.xx += Q.T @ Q
-            about.xy += Q.T @ E
-            about.yy += column_squares(E)
-            q_sum += roots @ Q
-            e_sum += roots @ E
-        left = self._recentred(about, q_sum, e_sum)
-        second = np.linalg.cholesky(left.xx, upper=True)
-        step = np.linalg.solve(second.T, left.xy)
-        x_mean = origin + left.x_mean @ rough
-        y_mean = level + left.x_mean @ guess + left.y_mean
+        rough, condition = self._cholesky
+        if condition * EPS > 0.1:
+            return None
+        moments = self.moments
+        guess = solve_triangular(rough, moments.xy, trans="T")
+
+        def whitened() -> Iterator[tuple[Array, Array, Array]]:
+            for X, Y, roots in self._blocks_about(moments.x_mean, moments.y_mean):
+                Q = blas.dtrsm(1.0, rough, X, side=1, overwrite_b=True)  # solves Q·R = X
+                yield Q, Y - Q @ guess, roots
+
+        left = self._summed(whitened(), np.zeros(self.p), np.zeros(self.k))
+        if abs(left.xx - np.eye(self.p)).sum(axis=0).max() > 0.5:
+            return None
+        second = cholesky(left.xx)[0]
+        step = solve_triangular(second, left.xy, trans="T")
+        x_mean = moments.x_mean + left.x_mean @ rough
+        y_mean = moments.y_mean + left.x_mean @ guess + left.y_mean
         rss = np.maximum(left.yy - column_squares(step), 0)
         return Factor(x_mean, y_mean, second @ rough, second @ guess + step, rss)
 

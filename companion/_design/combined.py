@@ -14,8 +14,8 @@ from companion._types import Array, Indices
 _KEPT = 2**23
 #: How far a combination's square may cancel before the parent's Gram matrix is too coarse.
 _CANCELLATION = 100
-#: Local functions are applied one by one to their own columns. Four cubic splines overlap.
-_OVERLAP = 4
+#: Columns are combined this many at a time, by those functions alone that are not zero on them.
+_PANEL = 64
 
 
 class CombinedDesign(Design):
@@ -41,15 +41,12 @@ class CombinedDesign(Design):
         return CombinedDesign(self.parent.take(rows), self.matrix, self.columns.names)
 
     def _combined(self) -> Iterator[Block]:
-        functions = self.matrix.T.copy()  # BLAS is quicker with the thin matrix on the left
-        used = functions != 0
-        starts, stops = used.argmax(axis=1), self.parent.p - used[:, ::-1].argmax(axis=1)
+        panels = [slice(start, start + _PANEL) for start in range(0, self.parent.p, _PANEL)]
+        users = [np.flatnonzero(self.matrix[panel].any(axis=0)) for panel in panels]
         for X, Y, weights in self.parent.blocks():
-            if (stops - starts).sum() > _OVERLAP * self.parent.p:
-                combined = functions @ X.T
-            else:
-                spans = zip(functions, starts, stops, strict=True)
-                combined = np.array([X[:, a:b] @ function[a:b] for function, a, b in spans])
+            combined = np.zeros((self.p, len(X)))
+            for panel, used in zip(panels, users, strict=True):
+                combined[used] += self.matrix[panel, used].T @ X[:, panel].T
             yield Block(combined.T, Y, weights)
 
     @cached_property

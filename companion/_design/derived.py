@@ -6,8 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from companion._design.base import Block, Design
+from companion._design.partialled import select_columns
 from companion._design.summaries import Factor, Moments, column_squares, triangularise
 from companion._types import Array, Indices
+
+#: Beside the Gram matrix of so many columns, a pass over the rows costs next to nothing.
+_MANY = 1000
 
 
 class ScaledDesign(Design):
@@ -26,7 +30,8 @@ class ScaledDesign(Design):
 
         A column that is constant but for rounding becomes zero.
         """
-        summary = parent.qr if parent.wide else parent.moments
+        spared = parent.p >= _MANY and not (parent.wide or parent.summarised)
+        summary = _lengths(parent) if spared else parent.summary
         varies = summary.norms > parent.rounding(summary)
         return cls(parent, varies * parent.total_weight**0.5 / np.where(varies, summary.norms, 1))
 
@@ -35,6 +40,10 @@ class ScaledDesign(Design):
 
     def take(self, rows: slice | Indices) -> "ScaledDesign":
         return ScaledDesign(self.parent.take(rows), self.scale)
+
+    @property
+    def summarised(self) -> bool:
+        return self.parent.summarised
 
     @cached_property
     def means(self) -> tuple[Array, Array]:
@@ -55,6 +64,34 @@ class ScaledDesign(Design):
     def residuals(self, coef: Array) -> tuple[Array, Array]:
         gradient, rss = self.parent.residuals(self.scale[:, None] * coef)
         return self.scale[:, None] * gradient, rss
+
+
+def _lengths(design: Design) -> Factor:
+    """A stand-in for a summary, with the right means and norms, for fits that may need no more."""
+    squares, sums = np.zeros((2, design.p))
+    for X, _, roots in design.centred_blocks():
+        squares, sums = squares + column_squares(X), sums + roots @ X
+    norms = np.sqrt(np.maximum(squares - design.intercept * sums**2 / design.total_weight, 0))
+    return Factor(*design.means, norms[None], np.zeros((1, design.k)), np.zeros(design.k))
+
+
+class SelectedDesign(Design):
+    """Some of the columns of a table, in ascending order."""
+
+    def __init__(self, parent: Design, chosen: Indices) -> None:
+        self.parent, self.chosen = parent, chosen
+        columns, weight = select_columns(parent.columns, chosen), parent.total_weight
+        super().__init__(columns, parent.k, parent.rows, parent.n, weight, parent.intercept)
+
+    def blocks(self) -> Iterator[Block]:
+        return (Block(X[:, self.chosen], Y, weights) for X, Y, weights in self.parent.blocks())
+
+    def take(self, rows: slice | Indices) -> "SelectedDesign":
+        return SelectedDesign(self.parent.take(rows), self.chosen)
+
+    @cached_property
+    def means(self) -> tuple[Array, Array]:
+        return self.parent.means[0][self.chosen], self.parent.means[1]
 
 
 class StackedDesign(Design):

@@ -16,6 +16,8 @@ from companion._types import Array
 #: Solving from a Gram matrix loses as many digits as its condition number has. Past this
 #: condition number, of the penalised system with unit diagonal, solvers go back to the rows.
 GRAM_LIMIT = 1e6
+#: A shortcut may copy a table of up to this many entries (256 MB).
+MOST_COPIED = 2**25
 
 
 def column_squares(matrix: Array) -> Array:
@@ -66,7 +68,7 @@ class Factor(Summary):
         return np.sqrt(column_squares(self.root))
 
 
-def cholesky(gram: Array, penalty: float = 0.0) -> tuple[Array, float]:
+def cholesky(gram: Array, penalty: float | Array = 0.0) -> tuple[Array, float]:
     """The upper Cholesky factor of ``gram + penalty·I``, and its condition number.
 
     The condition number is LAPACK's estimate for the matrix scaled to a unit diagonal, so it

@@ -43,6 +43,10 @@ class TableDesign(Design):
                 None if self._weights is None else self._weights[rows],
             )
 
+    @property
+    def summarised(self) -> bool:
+        return "moments" in vars(self)
+
     def take(self, rows: slice | Indices) -> "TableDesign":
         part = self._on_rows(rows)
         part.groups = None if self.groups is None else self.groups[rows]

@@ -16,6 +16,8 @@ from companion._types import EPS, Array, Indices
 
 #: Columns enter together only while each keeps this share of its squared length as its own.
 _DISTINCT = 1e-7
+#: A pivot of columns of unit length that is smaller than this has fewer than three digits right.
+LEAST_PIVOT = 1e3 * EPS
 
 
 class Quadratic(Protocol):
@@ -39,12 +41,32 @@ class ActiveSet:
         self._signs: Array = np.empty(0)
         self._root: Array = np.zeros((0, 0), order="F")  # the factor is its leading corner
         self._l2: Array | None = None
+        self.dropped = 0  # how many times a column has left
         self.use(quadratic)
 
     def use(self, quadratic: Quadratic) -> None:
         """Take gradients from this form of the problem from now on."""
         self.quadratic, self._size = quadratic, abs(quadratic.c).max()
         self.gradient = quadratic.gradient(self.columns, self.weights)
+
+    def move_to(self, guess: Array, l1: Array) -> bool:
+        """Start the lasso from other weights, if their loss is lower and they can be factored."""
+        columns, quadratic = guess.nonzero()[0], self.quadratic
+        weights, k = guess[columns], len(columns)
+        gradient = quadratic.gradient(columns, weights)
+        ours = 2 * l1[self.columns] * self._signs - (quadratic.c + self.gradient)[self.columns]
+        theirs = 2 * l1[columns] * np.sign(weights) - (quadratic.c + gradient)[columns]
+        if not k or not theirs @ weights < ours @ self.weights:
+            return False
+        # With pivoting, the last pivots show how close the columns are to dependent.
+        root, order, rank, _ = lapack.dpstrf(quadratic.block(columns, columns).T, tol=LEAST_PIVOT)
+        if rank < k:
+            return False
+        columns, weights = columns[order - 1], weights[order - 1]
+        self._reserve(k)
+        self._root[:k, :k], self.gradient = root, gradient
+        self.columns, self.weights, self._signs = columns, weights, np.sign(weights)
+        return True
 
     @property
     def tolerance(self) -> float:
@@ -156,6 +178,7 @@ class ActiveSet:
     def _leave(self, place: int) -> Indices:
         """Deactivate one column and mend the factor. Returns the places that remain."""
         k, root = len(self.columns), self._root
+        self.dropped += 1
         if place < k - 1:
             after = slice(place + 1, k)
             block = min(8, k - 1 - place)

@@ -37,15 +37,17 @@ def split(matrix: Array, scale: Array | float) -> tuple[Array, Array]:
 
 
 def split_product(
-    thin: Array, leading: Array, rest: Array, scale: Array | float = 1.0
+    thin: Array, leading: Array, rest: Array, scale: Array | float = 1.0, trace: Array | float = 0.0
 ) -> tuple[Array, Array]:
     """``thin @ (leading + rest)`` at the speed of BLAS, for the two parts that ``split`` gives.
 
     If the parts were split with a scale for each of their rows, ``scale`` must give it.
+    ``trace`` is a further part of ``thin``, too small to survive being added to it.
     """
     size = power_of_two_above(abs(thin * scale).max(axis=1, keepdims=True))
     rounded = _round_to(thin, _PIECES * size / scale)
-    pieces = np.concatenate([rounded[:1], np.diff(rounded, axis=0), (thin - rounded[-1])[None]])
+    small = [thin - rounded[-1], np.broadcast_to(trace, thin.shape)]
+    pieces = np.concatenate([rounded[:1], rounded[1:] - rounded[:-1], small])
     flat = pieces.reshape(-1, len(leading))
     stretches = (slice(i, i + _EXACT_TERMS) for i in range(0, len(leading), _EXACT_TERMS))
     exact = np.concatenate([flat[:, terms] @ leading[terms] for terms in stretches])

@@ -8,11 +8,18 @@ Partial least squares lets y choose the directions. Each new one is ``Xᵀe``, t
 columns with the residual e of the fit so far, and w is least squares within the first m of them.
 """
 
-import numpy as np
+from collections.abc import Iterator
 
-from companion._design import Design, Factor
+import numpy as np
+from scipy.linalg import solve_triangular
+
+from companion._design import GRAM_LIMIT, Design, Factor
+from companion._design.summaries import MOST_COPIED, cholesky
 from companion._solvers.spectrum import Spectrum
-from companion._types import Array
+from companion._types import EPS, Array
+
+#: A component found from the rows themselves costs about as much as this many columns of XᵀX.
+_PASS_COST = 32
 
 
 def principal_fits(spectrum: Spectrum, counts: Array) -> Array:
@@ -21,12 +28,37 @@ def principal_fits(spectrum: Spectrum, counts: Array) -> Array:
     return spectrum.weights(kept * (spectrum.products.T / spectrum.squares))
 
 
-def partial_least_squares(design: Design, factor: Factor, most: int) -> Array:
-    """The weights (most, p, k) with 1, 2, …, ``most`` components, each target with its own.
+def partial_least_squares(design: Design, most: int) -> tuple[Array, Array]:
+    """Weights (most, p, k) and intercepts with 1, 2, …, ``most`` components, for each target.
 
-    The design's factor stands in for the rows: it has the same inner products. Once a target has
-    reached least squares, further components leave its weights as they are.
+    Once a target has reached least squares, further components leave its weights as they are.
     """
+    for factor, limit in _factors(design, most):
+        if (coefs := _components(design, factor, most, limit)) is not None:
+            return coefs, factor.intercept(coefs)
+    raise AssertionError("The last factor has no limit.")
+
+
+def _factors(design: Design, most: int) -> Iterator[tuple[Factor, float]]:
+    """What can stand in for the rows, quickest first, and the condition up to which it does."""
+    few = _PASS_COST * most * design.k < design.p and design.rows * design.p <= MOST_COPIED
+    if few and not design.summarised:
+        yield design.rows_as_factor(), np.inf
+    if not design.wide and design.condition > GRAM_LIMIT:
+        # The first components seldom reach the weak directions that the Gram matrix has lost.
+        # A ridge as small as its rounding lets it be factored.
+        moments = design.moments
+        squares = moments.xx.diagonal()
+        root, condition = cholesky(moments.xx, np.where(squares > 0, design.p * EPS * squares, 1))
+        if condition < np.inf:
+            target = solve_triangular(root, moments.xy, trans="T")
+            rough = Factor(moments.x_mean, moments.y_mean, root, target, np.zeros(design.k))
+            yield rough, GRAM_LIMIT / design.p
+    yield design.factor, np.inf
+
+
+def _components(design: Design, factor: Factor, most: int, limit: float) -> Array | None:
+    """The weights; or None if the squares in some direction cancel by more than ``limit``."""
     rounding = design.rounding(factor)
     X, varies = factor.root, factor.norms > rounding
     steps = np.zeros((most, design.p, design.k))
@@ -45,6 +77,8 @@ def partial_least_squares(design: Design, factor: Factor, most: int) -> Array:
                 break
             gradients[m] = gradient / np.linalg.norm(gradient)
             scores[m], directions[m] = score / length, direction / length
+            if limit < np.inf and factor.norms**2 @ directions[m] ** 2 > limit:
+                return None
             slope = scores[m] @ residual
             residual -= slope * scores[m]
             steps[m, :, target] = slope * directions[m]

@@ -2,20 +2,26 @@
 
 At the minimum, each non-zero weight's gradient balances its penalty, and each zero weight's
 gradient is too small to move it: the KKT conditions of chapter 7. ``active_set`` searches until
-they hold. For a small lasso, ``knots`` gets there sooner, and its answer is checked against them.
+they hold. There are two shortcuts: ``knots`` for the lasso, and ``dual`` for a wide elastic net.
 """
 
+from collections.abc import Callable
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from companion._design import GRAM_LIMIT, Design, Factor, Moments
+from companion._design.derived import SelectedDesign
 from companion._solvers.active_set import ActiveSet
+from companion._solvers.dual import Dual
 from companion._solvers.knots import follow_knots
-from companion._types import EPS, Array, Indices
+from companion._types import EPS, Array, Indices, Mask
 
 #: The solver approaches a distant penalty in steps of this ratio, each a warm start for the next.
 _STRIDE = 0.25
+#: With this many columns for each fit, XᵀX costs more than the passes that screen the columns.
+_SCREENED = 400
 
 
 class UnresolvedError(ValueError):
@@ -35,50 +41,137 @@ def elastic_net(design: Design, alphas: Array, l1_ratio: float) -> SparseFits:
 
     ``alphas`` is (alphas,), or (alphas, k) for each target's own. They and l1_ratio are positive.
     """
-    summary = design.qr if design.wide else design.moments
+    few = design.p >= _SCREENED * len(alphas) * design.k and not design.summarised
+    if few and not design.wide and (fits := _screened(design, alphas, l1_ratio)):
+        return fits
+    summary = design.summary
     varies = summary.norms > design.rounding(summary)
     scale = varies / np.where(varies, summary.norms, np.inf)
     # The penalties on columns of unit length, per unit of alpha. Constant columns never enter.
     l1 = np.where(varies, design.total_weight * l1_ratio / 2 * scale, 1.0)
     l2 = design.total_weight * (1 - l1_ratio) * scale**2 if l1_ratio < 1 else None
-    fast: _Rows | _Gram = (
-        _Rows(summary, scale) if isinstance(summary, Factor) else _Gram(summary, scale)
-    )
+    rows = cache(lambda: _Rows(design.qr, scale))
+    fast = _Gram(summary, scale) if isinstance(summary, Moments) else rows()
 
-    # A knot costs p², and there are about p of them however few the alphas.
-    shortcut = l2 is None and design.p <= min(40 * len(alphas), 300)
     coefs, ties = np.zeros((len(alphas), design.p, design.k)), set[int]()
     for target in range(design.k):
         own = alphas if alphas.ndim == 1 else alphas[:, target]
-        places, quadratic = (-own).argsort(), fast.for_target(target)
-        if shortcut and isinstance(quadratic, _Gram):
-            weights, exact = follow_knots(quadratic.gram, quadratic.c, l1, own[places])
-            coefs[places[exact], :, target], places = weights[exact] * scale, places[~exact]
-        if not places.size:
-            continue
-        active = ActiveSet(quadratic)
-        reached, accurate = float((abs(quadratic.c) / l1).max()), design.wide
-        for place in places:
-            alpha = own[place]
-            for _ in range(20):
-                if (reached := reached * _STRIDE) <= alpha:
-                    break
-                active.solve(reached * l1, None if l2 is None else reached * l2)
-            reached, penalties = alpha, (alpha * l1, None if l2 is None else alpha * l2)
-            solved = active.solve(*penalties)
-            if not solved or active.least_pivot < 1 / GRAM_LIMIT:
-                if not accurate:
-                    active.use(_Rows(design.qr, scale).for_target(target))
-                accurate, solved = True, active.solve(*penalties, polish=2)
-            if not solved:
-                raise UnresolvedError(
-                    f"alpha={alpha:g} is too small for columns this close to dependent: float64 "
-                    "cannot resolve the solution. Raise alpha, or use OLS or RidgeRegression."
-                )
-            coefs[place, active.columns, target] = active.weights * scale[active.columns]
-            if l2 is None:
-                ties.update(_ties(active, penalties[0]))
+        places = (-own).argsort()
+        path = _Path(fast, rows, target, l1, l2, own[places])
+        coefs[places, :, target] = path.weights() * scale
+        ties |= path.ties
     return SparseFits(coefs, summary.intercept(coefs), np.array(sorted(ties), dtype=np.intp))
+
+
+def _screened(design: Design, alphas: Array, l1_ratio: float) -> SparseFits | None:
+    """Solve on a few columns, and add those that break the KKT conditions most, until none does.
+
+    It gives None if the weights prove not to be sparse, or a few rounds do not find them.
+    """
+    coefs, chosen = np.zeros((len(alphas), design.p, design.k)), np.empty(0, dtype=np.intp)
+    fits = SparseFits(coefs, np.tile(design.means[1], (len(alphas), 1)), chosen)
+    bounds = design.total_weight * l1_ratio / 2 * alphas
+    for left in reversed(range(3 + design.p // _SCREENED)):
+        pulls = [design.residuals(c)[0] / bound for c, bound in zip(coefs, bounds, strict=True)]
+        pull = abs(np.array(pulls)).max(axis=(0, 2))
+        pull[chosen] = 0
+        # Columns at the point of entering are taken too, as they may be tied with active ones.
+        if not (count := int(np.count_nonzero(pull > 0.99))):
+            return fits
+        if not left:
+            break
+        chosen = np.union1d(chosen, (-pull).argsort()[: min(count, design.p // 16)])
+        some = elastic_net(SelectedDesign(design, chosen), alphas, l1_ratio)
+        coefs[:, chosen], fits = some.coefs, SparseFits(coefs, some.intercepts, chosen[some.ties])
+        if 6 * coefs.any(axis=(0, 2)).sum() > design.p:
+            break
+    return None
+
+
+class _Path:
+    """One target's solutions at falling penalties, each the start for the next."""
+
+    def __init__(
+        self,
+        fast: "_Gram | _Rows",
+        rows: Callable[[], "_Rows"],
+        target: int,
+        l1: Array,
+        l2: Array | None,
+        alphas: Array,
+    ) -> None:
+        self._fast, self._accurate = fast.for_target(target), lambda: rows().for_target(target)
+        self._l1, self._l2, self._alphas, self.ties = l1, l2, alphas, set[int]()
+        self._dual: Dual | None = None
+        self._dual_failed = False
+
+    def weights(self) -> Array:
+        """The weights (alphas, p) of the columns of unit length."""
+        p, count = len(self._l1), len(self._alphas)
+        weights, exact = np.zeros((count, p)), np.zeros(count, dtype=bool)
+        # A knot costs p², and there are about p of them however few the alphas. The active set
+        # takes many columns in one step, unless they are close to dependent.
+        self._patience = 0 if p <= min(40 * count, 300) else p // 4
+        if not self._patience and self._knots:
+            weights, exact = self._knots
+        if not exact.all():
+            self._active = ActiveSet(self._fast)
+            self._reached = float((abs(self._fast.c) / self._l1).max())
+            for place in np.flatnonzero(~exact).tolist():
+                weights[place] = self._solve(place)
+        return weights
+
+    @cached_property
+    def _knots(self) -> tuple[Array, Mask] | None:
+        if self._l2 is not None or not isinstance(self._fast, _Gram):
+            return None
+        return follow_knots(self._fast.gram, self._fast.c, self._l1, self._alphas)
+
+    def _solve(self, place: int) -> Array:
+        active, alpha = self._active, self._alphas[place]
+        for _ in range(20):
+            slow = active.dropped >= self._patience or active.least_pivot < 1 / GRAM_LIMIT
+            if slow and self._knots and active.move_to(self._knots[0][place], alpha * self._l1):
+                break
+            if (stride := self._reached * _STRIDE) <= alpha:
+                break
+            if self._by_dual(stride) is None:
+                self._by_active_set(stride)
+        if (weights := self._by_dual(alpha)) is not None:
+            return weights
+        solved = self._by_active_set(alpha)
+        if not solved or active.least_pivot < 1 / GRAM_LIMIT:
+            if isinstance(active.quadratic, _Gram):
+                active.use(self._accurate())
+            solved = self._by_active_set(alpha, polish=2)
+        if not solved:
+            raise UnresolvedError(
+                f"alpha={alpha:g} is too small for columns this close to dependent: float64 "
+                "cannot resolve the solution. Raise alpha, or use OLS or RidgeRegression."
+            )
+        if self._l2 is None:
+            self.ties.update(_ties(active, alpha * self._l1))
+        weights = np.zeros(len(self._l1))
+        weights[active.columns] = active.weights
+        return weights
+
+    def _by_active_set(self, alpha: float, polish: int = 0) -> bool:
+        self._reached, l2 = alpha, None if self._l2 is None else alpha * self._l2
+        return self._active.solve(alpha * self._l1, l2, polish)
+
+    def _by_dual(self, alpha: float) -> Array | None:
+        """The dual takes over once the non-zero weights outnumber the rows, until it fails."""
+        active, rows = self._active, self._fast
+        if self._l2 is None or not isinstance(rows, _Rows):
+            return None
+        if self._dual_failed or len(active.columns) <= len(rows.target):
+            return None
+        if self._dual is None:
+            start = rows.residual(active.columns, active.weights) / self._reached
+            self._dual = Dual(rows.columns, rows.target, self._l1, self._l2, start)
+        self._reached, weights = alpha, self._dual.solve(alpha)
+        self._dual_failed = weights is None
+        return weights
 
 
 def _ties(active: ActiveSet, l1: Array) -> list[int]:
@@ -115,11 +208,7 @@ class _Gram:
         return self.gram.take(rows, axis=0).take(columns, axis=1)
 
     def gradient(self, columns: Indices, weights: Array) -> Array:
-        if 4 * len(columns) < len(self.c):
-            return self.c - weights @ self.gram.take(columns, axis=0)
-        dense = np.zeros(len(self.c))
-        dense[columns] = weights
-        return self.c - self.gram @ dense
+        return self.c - _combination(self.gram, columns, weights)
 
 
 class _Rows:
@@ -128,16 +217,32 @@ class _Rows:
     c: Array
 
     def __init__(self, factor: Factor, scale: Array) -> None:
-        self._columns = np.multiply(factor.root.T, scale[:, None], order="C")
+        self.columns = np.multiply(factor.root.T, scale[:, None], order="C")
         self._targets = factor.target
 
     def for_target(self, target: int) -> "_Rows":
-        self._target = self._targets[:, target]
-        self.c = self._columns @ self._target
+        self.target = self._targets[:, target]
+        self.c = self.columns @ self.target
         return self
 
+    @cached_property
+    def _gram(self) -> Array:
+        return self.columns @ self.columns.T
+
     def block(self, rows: Indices, columns: Indices) -> Array:
-        return self._columns[rows] @ self._columns[columns].T
+        if self.columns.shape[1] < len(self.columns):
+            return self.columns[rows] @ self.columns[columns].T
+        return self._gram.take(rows, axis=0).take(columns, axis=1)
+
+    def residual(self, columns: Indices, weights: Array) -> Array:
+        return self.target - _combination(self.columns, columns, weights)
 
     def gradient(self, columns: Indices, weights: Array) -> Array:
-        return self._columns @ (self._target - weights @ self._columns[columns])
+        return self.columns @ self.residual(columns, weights)
+
+
+def _combination(matrix: Array, rows: Indices, weights: Array) -> Array:
+    """``weights @ matrix[rows]``, with no copy if those are many of the rows."""
+    if 4 * len(rows) < len(matrix):
+        return weights @ matrix.take(rows, axis=0)
+    return np.bincount(rows, weights, len(matrix)) @ matrix

@@ -144,7 +144,7 @@ class _Rows:
         ``S·Vᵀ·c``. That form keeps the tiny entries that columns in small units call for.
         """
         design, spectrum = self._design, self._spectrum
-        summary = design.qr if design.wide else design.moments
+        summary = design.summary
         norms = summary.norms[:, None]
         condition = column_squares(norms * self._whitener).sum()
         noise = 16 * EPS * max(min(condition, GRAM_LIMIT), condition**0.5)

@@ -26,10 +26,10 @@ def refine(design: Design, basis: ColumnRank, coef: Array) -> tuple[Array, Array
     norms = design.factor.norms[basis.independent, None]
     condition = float(column_squares(norms * basis.inverse).sum())
     contraction = EPS * len(coef) * max(condition**0.5, min(condition, GRAM_LIMIT))
-    level = design.factor.y_mean - rows.mean @ coef
-    solution, previous = np.vstack([level, coef]), np.inf
+    mean = rows.mean
+    solution, previous = np.vstack([design.factor.y_mean - mean @ coef, coef]), np.inf
     for _ in range(_MOST_STEPS):
-        gradient, rss, mean = rows.residuals(solution)
+        gradient, rss = rows.residuals(solution)
         total = gradient[0] * design.intercept
         half = linalg.solve_triangular(basis.root, gradient[1:] - mean[:, None] * total, trans="T")
         change = linalg.solve_triangular(basis.root, half)
@@ -52,19 +52,21 @@ class _ExactRows:
         mean, spread = design.factor.x_mean, design.factor.norms / design.total_weight**0.5
         # Subtracting numbers within a factor of two is exact; other columns need no shift.
         far = np.flatnonzero(spread < abs(mean) / 2)
+        sums = np.zeros(design.p)
         for X, _, weights in design.blocks() if far.size else ():
-            used = X[:, far] if weights is None else X[np.ix_(weights > 0, far)]
-            far = far[(abs(used - mean[far]) < abs(mean[far]) / 2).all(axis=0)]
-        self._shift = np.where(np.isin(self._columns, far), mean[self._columns], 0)
-        self.mean = mean[self._columns] - self._shift
+            used = (X if weights is None else X[weights > 0])[:, far] - mean[far]
+            sums[far] += used.sum(axis=0) if weights is None else weights[weights > 0] @ used
+            far = far[(abs(used) < abs(mean[far]) / 2).all(axis=0)]
+        shift = np.zeros(design.p)
+        shift[far] = mean[far]
+        self._shift = shift[self._columns]
+        self.mean = np.where(shift, sums / design.total_weight, mean)[self._columns]
 
-    def residuals(self, solution: Array) -> tuple[Array, Array, Array]:
-        """The gradient (1 + r, k) and RSS at a solution, and the shifted columns' means."""
+    def residuals(self, solution: Array) -> tuple[Array, Array]:
+        """The gradient (1 + r, k) and RSS at a solution."""
         high = low = np.zeros(solution.T.shape)
-        rss, sums = np.zeros(solution.shape[1]), np.zeros(len(self._columns))
+        rss = np.zeros(solution.shape[1])
         for X, Y, weights in self._blocks():
-            ones = np.ones((len(X), 1))
-            sums += (ones[:, 0] if weights is None else weights) @ X
             scale = compensated.power_of_two_above(np.sqrt(column_squares(X)))
             leading, rest = compensated.split(X, scale)
             fitted, fitted_low = compensated.split_product(solution[1:].T, leading.T, rest.T, scale)
@@ -76,11 +78,12 @@ class _ExactRows:
                 weighted, lost = compensated.two_product(weights, residual)
                 error = weights * error + lost
             rss += np.vecdot(weighted, residual)
-            total = np.array(compensated.exact_sum(weighted.T))[..., None]
-            product = np.concatenate([total, compensated.split_product(weighted, leading, rest)], 2)
-            high, carry = compensated.two_sum(high, product[0])
-            low = low + (carry + product[1] + np.hstack([error @ ones, error @ X]))
-        return (high + low).T, rss, sums / self._design.total_weight * self._design.intercept
+            total = np.array(compensated.exact_sum(np.hstack([weighted, error]).T))[..., None]
+            product = compensated.split_product(weighted, leading, rest, trace=error)
+            own_high, own_low = np.concatenate([total, product], axis=2)
+            high, carry = compensated.two_sum(high, own_high)
+            low = low + (carry + own_low)
+        return (high + low).T, rss
 
     def intercept(self, solution: Array, remainder: Array) -> Array:
         """The intercepts for the unshifted columns, where ``solution + remainder`` is exact."""

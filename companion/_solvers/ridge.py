@@ -4,6 +4,7 @@ One penalty needs one Cholesky factor. For wide data the same weights come from 
 ``w = Xᵀ(XXᵀ + n·alpha·I)⁻¹·y``. Many penalties, or a system too close to singular, use the SVD.
 """
 
+import numpy as np
 from scipy.linalg import cho_solve
 
 from companion._design import GRAM_LIMIT, Design
@@ -19,17 +20,17 @@ def ridge(design: Design, alpha: float) -> tuple[Array, Array]:
         root, condition = cholesky(design.moments.xx, penalty)
         if condition <= GRAM_LIMIT**2:
             coef = _solve(root, design.moments.xy)
-            # Each pass over the rows wins back as many digits as the first solve had right.
-            error = EPS * condition
-            while error > EPS * GRAM_LIMIT:
+            for _ in range(refinements(condition)):
                 coef += _solve(root, design.residuals(coef)[0] - penalty * coef)
-                error *= EPS * condition
             return coef, design.moments.intercept(coef)
     elif len(design.qr.root):
         factor = design.qr
         root, condition = cholesky(factor.root @ factor.root.T, penalty)
-        if condition <= GRAM_LIMIT:
-            coef = factor.root.T @ _solve(root, factor.target)
+        if condition <= GRAM_LIMIT**2:
+            coef = factor.root.T @ (dual := _solve(root, factor.target))
+            for _ in range(refinements(condition)):
+                step = _solve(root, factor.target - factor.root @ coef - penalty * dual)
+                coef, dual = coef + factor.root.T @ step, dual + step
             return coef, factor.intercept(coef)
     directions = spectrum(design, penalty)
     coef = directions.ridge(penalty)
@@ -40,6 +41,16 @@ def ridge_sequence(design: Design, alphas: Array) -> tuple[Array, Array]:
     """The weights (alphas, p, k) and intercepts (alphas, k) for many positive penalties."""
     penalties = design.total_weight * alphas
     return spectrum(design, float(penalties.min())).ridge_fits(penalties)
+
+
+def refinements(condition: float) -> int:
+    """The passes over the rows that a solution from a Gram matrix needs.
+
+    Each wins back as many digits as the first solve had right.
+    """
+    if condition <= GRAM_LIMIT:
+        return 0
+    return int(np.log(EPS * GRAM_LIMIT) / np.log(EPS * condition))
 
 
 def _solve(root: Array, right: Array) -> Array:

@@ -11,8 +11,8 @@ import numpy as np
 from scipy import linalg
 from scipy.linalg import lapack
 
-from companion._design import GRAM_LIMIT, Design
-from companion._design.summaries import Summary, column_squares
+from companion._design import GRAM_LIMIT, Design, Factor, Moments
+from companion._design.summaries import column_squares, triangularise
 from companion._solvers.rank import ColumnRank, column_rank
 from companion._types import Array
 
@@ -23,7 +23,7 @@ class Spectrum(NamedTuple):
     squares: Array  # (r,) s²
     directions: Array  # (p, r) V
     products: Array  # (r, k) VᵀXᵀY
-    means: Summary
+    means: Moments | Factor
     basis: ColumnRank | None = None  # if the directions come from the rank decision
     left: Array | None = None  # (r, r) the left singular vectors of that basis's root, or of rows
     rows: Array | None = None  # (r, p) only in a dual spectrum, where V is rowsᵀ·directions
@@ -68,7 +68,14 @@ def _dual_spectrum(design: Design, count: int | None) -> Spectrum | None:
     if df < 1:
         return None
     squares, left = _eigen(factor.root @ factor.root.T, min(count or df, df))
-    if squares[0] >= GRAM_LIMIT * squares[-1] or squares[-1] <= rounding_square(design):
+    if squares[0] >= GRAM_LIMIT * squares[-1]:
+        if not _alike(factor.norms**2):
+            return None
+        # With rootᵀ = QR, the small triangle Rᵀ has the same U and s.
+        triangle = triangularise([(factor.root.T, np.empty(0))], len(factor.root), 0)[0]
+        left, singular, _ = linalg.svd(triangle.T, check_finite=False)
+        left, squares = left[:, : len(squares)], singular[: len(squares)] ** 2
+    if squares[-1] <= rounding_square(design):
         return None
     singular = np.sqrt(squares)
     products = singular[:, None] * (left.T @ factor.target)
@@ -109,7 +116,7 @@ def compact_spectrum(
 
 def rounding_square(design: Design) -> float:
     """The largest squared singular value that could be an effect of the input's rounding."""
-    summary = design.qr if design.wide else design.moments
+    summary = design.summary
     rounding = design.rounding(summary)[summary.norms > 0]
     return float(rounding @ rounding)
 
@@ -124,10 +131,14 @@ def _eigen(gram: Array, count: int | None) -> tuple[Array, Array]:
     return np.maximum(values[::-1][:count], 0), np.ascontiguousarray(vectors[:, ::-1][:, :count])
 
 
+def _alike(squares: Array) -> bool:
+    """Whether columns of these squared lengths are in like units, so that a plain SVD will do."""
+    return bool(squares.max() < GRAM_LIMIT * squares.min(where=squares > 0, initial=np.inf))
+
+
 def _svd(root: Array) -> tuple[Array, Array, Array]:
     """U, s and V of a matrix of full row rank, with small s accurate whatever the units."""
-    squares = column_squares(root)
-    if not len(root) or squares.max() < GRAM_LIMIT * squares[squares > 0].min():
+    if not len(root) or _alike(column_squares(root)):
         left, singular, right = linalg.svd(root, full_matrices=False, check_finite=False)
         return left, singular, right.T
     # Jacobi's method with row and column pivoting: slower, but blind to the scale of columns.

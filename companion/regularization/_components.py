@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from companion._design import GRAM_LIMIT, Design, Factor
+from companion._design import GRAM_LIMIT, Design
 from companion._estimator import Fitted, LinearModel
 from companion._limits import require_room
 from companion._solvers.components import partial_least_squares, principal_fits
 from companion._solvers.held_out import Fits, cross_validate
+from companion._solvers.lanczos import leading_spectrum
 from companion._solvers.spectrum import compact_spectrum, spectrum
 from companion._types import EPS, Array, Indices
 from companion._warnings import NotUniqueWarning, warn
@@ -21,9 +22,6 @@ from companion.regularization._problem import Problem
 
 #: Two variances whose relative gap is below this may differ by rounding alone.
 _TIE = 4 * EPS * GRAM_LIMIT
-#: A component found from the rows themselves costs about as much as this many columns of XᵀX. So a
-#: few components of a table are quicker that way, if it is small enough to copy (256 MB).
-_PASS_COST, _MOST_COPIED = 32, 2**25
 
 
 class _Components(LinearModel):
@@ -169,7 +167,9 @@ class PrincipalComponentRegression(_Components):
 
     def _fit(self, design: Design, counts: Indices) -> tuple[Array, Array, Fitted]:
         count = int(counts.max())
-        leading = spectrum(design, count=min(count + 1, design.p))
+        leading = leading_spectrum(design, count) or spectrum(
+            design, count=min(count + 1, design.p)
+        )
         _warn_arbitrary(leading.squares, count)
         coef = principal_fits(leading, counts[None].astype(float))[0]
         vectors, squares = leading.directions[:, :count], leading.squares[:count]
@@ -178,7 +178,7 @@ class PrincipalComponentRegression(_Components):
         components, shares, rank = np.zeros((rows, design.p)), np.zeros(rows), len(squares)
         largest = vectors[abs(vectors).argmax(axis=0), np.arange(rank)]
         components[:rank] = (vectors * np.sign(largest)).T
-        shares[:rank] = squares / ((design.qr if design.wide else design.moments).norms ** 2).sum()
+        shares[:rank] = squares / (leading.means.norms**2).sum()
         more: Fitted = {
             "components_": np.broadcast_to(components, (design.k, rows, design.p)),
             "explained_variance_ratio_": np.tile(shares, (design.k, 1)),
@@ -220,19 +220,13 @@ class PartialLeastSquares(_Components):
 
     _first_tried = 32
 
-    def _path(self, design: Design, most: int, factor: Factor | None = None) -> Fits:
+    def _path(self, design: Design, most: int) -> Fits:
         require_room(most, design.p * design.k, "the components", "Use fewer components.")
-        factor = factor or design.factor
-        coefs = partial_least_squares(design, factor, most)
-        return lambda some: (coefs[some], factor.intercept(coefs[some]))
+        coefs, intercepts = partial_least_squares(design, most)
+        return lambda some: (coefs[some], intercepts[some])
 
     def _fit(self, design: Design, counts: Indices) -> tuple[Array, Array, Fitted]:
-        most, rows = int(counts.max()), None
-        few = _PASS_COST * most * design.k < design.p and design.rows * design.p <= _MOST_COPIED
-        if few and design.trials is None and self.n_components != "cv":
-            X, Y, _ = map(np.concatenate, zip(*design.centred_blocks(), strict=True))
-            rows = Factor(*design.means, X, Y, np.zeros(design.k))
-        coefs, intercepts = self._path(design, most, rows)(slice(None))
+        coefs, intercepts = self._path(design, int(counts.max()))(slice(None))
         targets = np.arange(design.k)
         return coefs[counts - 1, :, targets].T, intercepts[counts - 1, targets], {}
 

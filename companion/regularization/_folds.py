@@ -36,7 +36,9 @@ class Folds:
         if cv is None or (isinstance(cv, Integral) and not isinstance(cv, bool)):
             self._parts = _partition(design, DEFAULT_FOLDS if cv is None else int(cv))
         else:
-            self._splits = _read_splits(design, cv)
+            splits = _read_splits(design, cv)
+            self._parts = _parts_of(design, splits)
+            self._splits = () if self._parts else splits
         self._merged = len(self._parts) * design.p**2 <= _KEPT_ENTRIES or design.wide
         if self._parts and self._merged and design.trials is None and not design.wide:
             self.whole = StackedDesign(self._parts)
@@ -74,6 +76,17 @@ def _partition(design: Design, folds: int) -> list[Design]:
     else:
         hands = _deal(len(used), folds)
     return [design.take(used[hands == fold]) for fold in range(hands.max() + 1)]
+
+
+def _parts_of(design: Design, splits: list[tuple[Indices, Indices]]) -> list[Design]:
+    """The test sets, if each training set is all the others: then every row is summarised once."""
+    tests = [test for _, test in splits]
+    for sets in [tests, *splits]:
+        if not (np.bincount(np.concatenate(sets), minlength=design.rows) == 1).all():
+            return []
+    runs = (slice(rows[0], rows[-1] + 1) if (np.diff(rows) == 1).all() else rows for rows in tests)
+    parts = [part for rows in runs if (part := design.take(rows)).n]
+    return parts if len(parts) > 1 else []
 
 
 def weighted_rows(design: Design) -> Indices:

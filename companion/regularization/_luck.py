@@ -43,7 +43,7 @@ def believed(
     level = errors <= least + np.minimum(stderr, _LUCK * least / design.n)
     safe = np.maximum((places * level).max(axis=0), best)
     squares, lengths = (
-        (design.qr if design.wide else design.moments).norms ** 2,
+        design.summary.norms**2,
         np.zeros(errors.shape),
     )
     for some in row_blocks(safe.max() + 1 - best.min(), design.p * design.k):

@@ -13,6 +13,7 @@ from companion._design.summaries import column_squares
 from companion._solvers import criteria
 from companion._solvers.held_out import Fits, cross_validate, normal_stderr
 from companion._solvers.leave_one_out import leave_one_out
+from companion._solvers.ridge import refinements
 from companion._solvers.spectrum import Spectrum, compact_spectrum, gram_spectrum, rounding_square
 from companion._types import EPS, Array
 from companion.regularization._fits import penalised_fits
@@ -143,9 +144,7 @@ class RidgeSearch:
 def _refined(design: Design, spectrum: Spectrum, choice: Choice) -> Choice:
     """Win back the digits that a rough spectrum lost, by passes over the rows."""
     penalties, coef = design.total_weight * choice.scores.chosen, choice.coef
-    error = loss = EPS * spectrum.squares[0] / (spectrum.squares[-1] + penalties.min())
-    while error > EPS * GRAM_LIMIT:
+    for _ in range(refinements(spectrum.squares[0] / (spectrum.squares[-1] + penalties.min()))):
         gradient = spectrum.directions.T @ (design.residuals(coef)[0] - penalties * coef)
         coef = coef + spectrum._replace(products=gradient).ridge(penalties)
-        error *= loss
     return choice._replace(coef=coef, intercept=spectrum.means.intercept(coef))

@@ -89,7 +89,7 @@ def warn_largest(design: Design, choice: Choice, automatic: bool) -> None:
     won = scores.best == len(scores.alphas) - 1
     if not won.any() or len(scores.alphas) == 1:
         return
-    summary = design.qr if design.wide else design.moments
+    summary = design.summary
     won &= scores.errors[-1] > (16 * EPS * summary.y_mean) ** 2
     won &= (summary.norms > design.rounding(summary)).any()
     exhausted = automatic | ~choice.coef.any(axis=0)

@@ -72,7 +72,7 @@ def search_sparse(problem: Problem, l1_ratio: float, alphas: Array | None, folds
 
 def _grid(design: Design, l1_ratio: float, complete: bool) -> Array:
     """Ascending penalties (alphas, k), up to the least at which every weight is zero."""
-    summary = design.qr if design.wide else design.moments
+    summary = design.summary
     products = design.qr.root.T @ design.qr.target if design.wide else design.moments.xy
     varies = summary.norms > design.rounding(summary)
     variances = summary.norms[varies] ** 2 / design.total_weight if varies.any() else np.ones(1)

@@ -73,3 +73,29 @@ def test_a_filter_on_smooth_input_needs_no_rows(monkeypatch):
 def test_a_bad_count_is_refused(count, error):
     with pytest.raises(error, match="n_components"):
         PCR(count).fit(*cp.datasets.make_toy(rng=0))
+
+
+def table_with_singular_values(rng, n, p, s):
+    U = np.linalg.qr(np.c_[np.ones(n), rng.normal(size=(n, len(s)))])[0][:, 1:]
+    V = np.linalg.qr(rng.normal(size=(p, len(s))))[0]
+    return U * s @ V.T + 0.1, U, V
+
+
+@pytest.mark.parametrize(("n", "p"), [(900, 600), (600, 900)])
+@pytest.mark.parametrize("rank", [4, 100])
+def test_a_few_components_of_a_large_table_need_no_gram_matrix(n, p, rank, rng, monkeypatch):
+    s, y = 0.8 ** np.arange(rank), rng.normal(size=n)
+    X, U, V = table_with_singular_values(rng, n, p, s)
+    monkeypatch.setattr("companion.regularization._components.spectrum", None)
+    fit = PCR(4).fit(X, y)
+    assert relative_gap(fit.coef_, (V / s)[:, :4] @ U[:, :4].T @ y) < 1e-11
+    assert_allclose(fit.explained_variance_ratio_, s[:4] ** 2 / (s @ s))
+    assert_allclose(fit.predict(X).mean(), y.mean())
+
+
+def test_ties_in_a_large_table_are_kept_whole_or_reported(rng):
+    s, y = np.r_[2, 1, 1, 1, 0.7 ** np.arange(1, 40)], rng.normal(size=900)
+    X, U, V = table_with_singular_values(rng, 900, 600, s)
+    assert relative_gap(PCR(4).fit(X, y).coef_, (V / s)[:, :4] @ U[:, :4].T @ y) < 1e-11
+    with pytest.warns(cp.NotUniqueWarning, match="2 and 3 have the same variance"):
+        PCR(2).fit(X, y)

@@ -271,3 +271,20 @@ def test_luck_in_weak_directions_does_not_inflate_the_weights(make, h, as_table)
         # Answering zero scores 1. So, nearly, does the lasso's best guess at a smooth filter.
         limit = 3 if make is cp.LassoRegression else 1.5
         assert np.linalg.norm(fit.coef_ - h) < limit * np.linalg.norm(h)
+
+
+@pytest.mark.parametrize(
+    "splits",
+    [
+        [(range(10, 30), range(10)), (range(10), range(29, 9, -1))],
+        [(range(15, 30), range(10)), (range(10), range(10, 30))],
+        [(range(10, 30), range(10)), (range(5), range(5, 30))],
+        [([10, *range(10, 29)], range(10)), (range(10), range(10, 30))],
+    ],
+    ids=["a partition", "a gap", "an overlap", "a repeated row"],
+)
+def test_splits_that_are_nearly_a_partition_are_taken_as_given(splits, rng):
+    X, y = rng.standard_normal((30, 3)), rng.standard_normal(30)
+    splits, model = [tuple(map(np.array, pair)) for pair in splits], clone(MODELS[0])
+    fit = model.set_params(cv=splits).fit(X, y)
+    assert_allclose(fit.error_curve_.errors, refit_curve(MODELS[0], X, y, splits))

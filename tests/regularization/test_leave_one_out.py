@@ -38,6 +38,8 @@ def problem(kind, rng):
         X[:, :3] *= [1e7, 1e-9, 1]
     if "twin rows" in kind:
         X[1] = X[0]
+    if "close rows" in kind:
+        X[1] = X[0] + 1e-5 * X[1]
     if kind == "outlier":
         X[4, 0] = 1e7
     if kind == "duplicate":
@@ -56,7 +58,7 @@ def problem(kind, rng):
     [
         *("tall", "scaled", "leverage one", "leverage one, scaled", "outlier", "offset"),
         *("duplicate", "nearly duplicate", "constant", "saturated"),
-        *("wide", "wide, scaled", "wide, twin rows"),
+        *("wide", "wide, scaled", "wide, twin rows", "wide, close rows"),
     ],
 )
 def test_the_curve_equals_refits(kind, weighted, intercept, rng):

@@ -66,3 +66,11 @@ def test_a_filter_whose_targets_have_their_own_gaps(make):
     Y = np.c_[y, y + 3 * np.random.default_rng(1).normal(size=3000)]
     Y[100:200, 1] = np.nan
     assert relative_gap(cp.LinearFilter(range(20), make()).fit(x, Y).coef_[0].ravel(), h) < 0.3
+
+
+@pytest.mark.parametrize("count", [2, 3, 4, 8])
+def test_a_nearly_singular_table_costs_no_accuracy(count, rng):
+    X = rng.normal(size=(500, 3)) @ rng.normal(size=(3, 20)) + 1e-6 * rng.normal(size=(500, 20))
+    X[:, 5], y = 2, X[:, 0] + rng.normal(size=500)
+    peer = PLSRegression(count, scale=False).fit(X, y)
+    assert relative_gap(PLS(count).fit(X, y).coef_, peer.coef_[0]) < (1e-7 if count > 3 else 1e-12)

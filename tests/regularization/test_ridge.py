@@ -12,6 +12,7 @@ TABLES = {
     "mixed units": lambda rng: rng.standard_normal((40, 6)) * np.logspace(-7, 7, 6),
     "wide": lambda rng: rng.standard_normal((8, 14)),
     "wide, mixed units": lambda rng: rng.standard_normal((8, 14)) * np.logspace(-5, 5, 14),
+    "wide, smooth": lambda rng: smoothed_lags(rng, 14, 30, sigma=5),
     "duplicates": lambda rng: np.tile(rng.standard_normal((30, 3)), 2),
 }
 

@@ -3,10 +3,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose
-from oracles import exact_fit, largest_alpha, optimality_gap, smoothed_lags
+from oracles import exact_fit, largest_alpha, optimality_gap, relative_gap, smoothed_lags
 from sklearn.linear_model import ElasticNet
 
 import companion as cp
+from companion._design import TableDesign
 
 
 def near_duplicates(rng, n, p):
@@ -98,3 +99,47 @@ def test_constant_columns_and_targets(rng):
 def test_a_bad_mixture_is_named():
     with pytest.raises(ValueError, match="l1_ratio must be from 0 to 1"):
         cp.ElasticNetRegression(1, 1.5).fit(*cp.datasets.make_toy(rng=0))
+
+
+@pytest.mark.parametrize("shape", [(3000, 60), (700, 320)])
+def test_deep_fits_on_smoothed_lags_are_exact_alone_and_on_a_path(rng, shape):
+    X = smoothed_lags(rng, *shape)
+    y = X @ cp.datasets.damped_cosine(shape[1]) + 0.1 * rng.standard_normal(len(X))
+    path = cp.lasso_path(X, y, largest_alpha(X, y) * np.logspace(-2, -11, 10))
+    for alpha, coef in zip(path.alphas, path.coefs, strict=True):
+        assert optimality_gap(X, y, coef, alpha, 1) < 2e-12
+    assert relative_gap(cp.LassoRegression(path.alphas[6]).fit(X, y).coef_, path.coefs[6]) < 1e-8
+
+
+@pytest.mark.parametrize("kind", ["plain", "mixed units", "twin rows", "constant column"])
+@pytest.mark.parametrize("alpha", [0.1, 1e-9])
+def test_an_elastic_net_with_more_weights_than_rows(rng, kind, alpha):
+    X, y = rng.standard_normal((12, 60)) + rng.standard_normal((12, 1)), rng.standard_normal(12)
+    X *= np.logspace(-1, 3, 60) if kind == "mixed units" else 1
+    X[0] = X[1] if kind == "twin rows" else X[0]
+    X[:, 0] = 3 if kind == "constant column" else X[:, 0]
+    coef = cp.ElasticNetRegression(alpha, 0.001).fit(X, y).coef_
+    assert np.count_nonzero(coef) > 12
+    assert optimality_gap(X, y, coef, alpha, 0.001) < 1e-13
+
+
+@pytest.mark.parametrize(("l1_ratio", "standardize"), [(1, False), (0.9, False), (1, True)])
+def test_a_sparse_fit_on_many_columns_needs_no_gram_matrix(rng, monkeypatch, l1_ratio, standardize):
+    X = rng.standard_normal((1100, 1000)) + rng.standard_normal((1100, 1)) + 5
+    X[:, 7] = X[:, 6] + 0.3 * rng.standard_normal(1100)
+    y = X[:, :8] @ [1, 1, 1, 1, 1, 1, -3, 4] + rng.standard_normal(1100)
+    X[:, -1], scale = 0.1, X.std(axis=0) if standardize else 1
+    monkeypatch.setattr(TableDesign, "_moments", None)
+    fit = cp.ElasticNetRegression(0.15, l1_ratio, standardize=standardize).fit(X, y)
+    assert optimality_gap(X / scale, y, fit.coef_ * scale, 0.15, l1_ratio) < 1e-12
+    assert_allclose(fit.predict(X).mean(), y.mean())
+
+
+def test_screening_finds_ties_and_gives_way_to_dense_or_empty_fits(rng):
+    X = rng.standard_normal((500, 400))
+    X[:, 300], y = X[:, 2], X[:, 2] + 0.1 * rng.standard_normal(500)
+    with pytest.warns(cp.NotUniqueWarning, match="not unique: columns 2, 300 "):
+        cp.LassoRegression(0.1).fit(X, y)
+    coef = cp.ElasticNetRegression(1e-4).fit(X, y).coef_
+    assert optimality_gap(X, y, coef, 1e-4, 0.5) < 1e-12
+    assert_allclose(cp.LassoRegression(100).fit(X, y).predict(X), y.mean())
