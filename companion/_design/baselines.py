@@ -13,28 +13,7 @@ from companion._design.base import Block, Design
 from companion._design.lagged import Lagged, LaggedDesign, Recording
 from companion._design.runs import Runs
 from companion._design.summaries import Factor, Moments, column_squares
-from companion._types import EPS, Array, Indices
-
-
-def trial_means(design: LaggedDesign) -> tuple[Indices, Array, Array]:
-    """The number of rows in each trial, and the means of the columns and targets over those rows.
-
-    The sum over a run of rows is a difference of two running sums of the recording.
-    """
-    recording, (starts, stops) = design.recording, design.unbroken()
-    trial = np.searchsorted(recording.bounds, starts, side="right") - 1
-    counts = np.bincount(trial, stops - starts, len(recording.bounds) - 1).astype(np.intp)
-
-    def means(series: Array, lags: Indices) -> Array:
-        origin, running = float(series[starts[0] - lags[0]]), np.zeros(len(series) + 1)
-        np.subtract(series, origin, out=running[1:], where=~np.isnan(series), dtype=float)
-        np.cumsum(running, out=running)
-        sums = np.zeros((len(counts), len(lags)))
-        np.add.at(sums, trial, running[stops[:, None] - lags] - running[starts[:, None] - lags])
-        return origin + sums / np.maximum(counts, 1)[:, None]
-
-    X = [means(recording.x[:, c], own.lags) for own in design.inputs for c in own.channels]
-    return counts, np.hstack(X), np.hstack([means(y, np.zeros(1, int)) for y in recording.y.T])
+from companion._types import EPS, Array
 
 
 class WithinTrialsDesign(LaggedDesign):
@@ -48,15 +27,11 @@ class WithinTrialsDesign(LaggedDesign):
         self.n -= int(np.count_nonzero(np.diff(self._row_bounds))) - 1
 
     @cached_property
-    def _trial_means(self) -> tuple[Indices, Array, Array]:
-        return trial_means(self)
-
-    @cached_property
     def means(self) -> tuple[Array, Array]:
         return np.zeros(self.p), np.zeros(self.k)
 
     def blocks(self) -> Iterator[Block]:
-        (_, x_means, y_means), stop = self._trial_means, 0
+        (_, x_means, y_means), stop = self.trial_means, 0
         for X, Y, _ in super().blocks():
             rows = np.arange(stop, stop := stop + len(X))
             trial = np.searchsorted(self._row_bounds, rows, side="right") - 1
@@ -64,7 +39,7 @@ class WithinTrialsDesign(LaggedDesign):
 
     def _moments(self) -> Moments:
         if (whole := self._fast_moments) is not None:
-            counts, X, Y = self._trial_means
+            counts, X, Y = self.trial_means
             roots = np.sqrt(counts)[:, None]
             X, Y = roots * (X - whole.x_mean), roots * (Y - whole.y_mean)
             xx, xy, yy = whole.xx - X.T @ X, whole.xy - X.T @ Y, whole.yy - column_squares(Y)
@@ -75,13 +50,13 @@ class WithinTrialsDesign(LaggedDesign):
 
     def rounding(self, summary: Moments | Factor) -> Array:
         """Subtracting the trials' means leaves their rounding behind."""
-        counts, X, _ = self._trial_means
+        counts, X, _ = self.trial_means
         return super().rounding(summary) + (self.columns.eps + self.rows * EPS) * np.sqrt(
             counts @ X**2
         )
 
     def _level(self, coef: Array, times: slice) -> Array:
-        (_, X, Y), (x_origin, y_origin) = self._trial_means, self.origin
+        (_, X, Y), (x_origin, y_origin) = self.trial_means, self.origin
         levels = Y - y_origin - (X - x_origin[self.channel_of]) @ coef
         samples = np.arange(times.start, times.stop)
         return levels.T[:, np.searchsorted(self.recording.bounds, samples, side="right") - 1]

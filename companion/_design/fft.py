@@ -12,7 +12,16 @@ from companion._types import Array
 Spectra: TypeAlias = NDArray[np.complex128]
 
 #: For so few channels, a matrix product at each frequency does not repay its copying.
-_FEW = 5
+_FEW = 2
+#: Transforming a series costs about as much as this many dot products with it.
+_DOTS = 30
+
+
+def correlate(x: Array, series: Array, span: int) -> Array:
+    """The same as ``Frames(x, span).correlate(series)``, but by dot products if there are few."""
+    if len(x) * len(series) * span > _DOTS * (len(x) + len(series)):
+        return Frames(x, span).correlate(series)
+    return np.array([[np.correlate(own, other)[::-1] for other in series] for own in x]).mT
 
 
 class Frames:
@@ -41,16 +50,22 @@ class Frames:
 
     def convolve(self, filters: Array) -> Array:
         """``Σ filters[s, c, d]·x[c, i + span − 1 − d]``, with the shape (series, positions)."""
-        outputs = _by_frequency(fft.rfft(filters, self.size)) @ _by_frequency(self._spectra)
-        frames = fft.irfft(outputs.transpose(1, 2, 0), self.size)
+        gains = fft.rfft(filters, self.size)
+        if filters.shape[1] == 1:
+            outputs = gains * self._spectra[0]
+        else:
+            outputs = (_by_frequency(gains) @ _by_frequency(self._spectra)).transpose(1, 2, 0)
+        frames = fft.irfft(outputs, self.size)
         return frames[:, :, self.span - 1 :].reshape(len(filters), -1)[:, : self.length]
 
 
 def frame_sums(left: Spectra, right: Spectra) -> Spectra:
     """``Σ left[a, frame, f]·conj(right[b, frame, f])`` over frames, with the shape (f, a, b)."""
     if min(len(left), len(right)) <= _FEW:
-        return np.vecdot(right.mT, left.mT[:, None]).transpose(2, 0, 1)
-    return _by_frequency(left) @ np.conjugate(right.T, order="C")
+        return (
+            np.array([(own.conj() * right).sum(axis=1) for own in left]).conj().transpose(2, 0, 1)
+        )
+    return _by_frequency(left) @ _by_frequency(right.conj()).mT
 
 
 def _by_frequency(spectra: Spectra) -> Spectra:

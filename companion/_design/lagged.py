@@ -5,10 +5,11 @@ from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from companion._design.base import Block, Design
-from companion._design.fft import Frames
+from companion._design.fft import Frames, correlate
 from companion._design.runs import Runs
 from companion._design.summaries import Moments, column_squares
 from companion._design.terms import Columns, Term
@@ -61,6 +62,9 @@ class LaggedDesign(Design):
         self.channels = recording.x.shape[1]
         self._newest, self._oldest = int(self.lag_of.min()), int(self.lag_of.max())
         self._span = self._oldest - self._newest + 1
+        # These are the places of our columns among all channels at every lag of the span.
+        self._wanted = self._span * self.channel_of + self.lag_of - self._newest
+        self._whole = np.array_equal(self._wanted, np.arange(self.channels * self._span))
         self._known: Moments | None = None  # those of the same columns, with other targets
         terms, stop = [], 0
         for name, channels, lags, _ in inputs:
@@ -77,11 +81,15 @@ class LaggedDesign(Design):
         return np.repeat([own.control for own in self.inputs], widths)
 
     def blocks(self) -> Iterator[Block]:
+        x, y = self.recording[:2]
         for rows in row_blocks(self.rows, self.p + self.k):
             times = self.runs.times(np.arange(rows.start, rows.stop))
-            X = self.recording.x[times[:, None] - self.lag_of, self.channel_of]
-            y = self.recording.y[times]
-            yield Block(np.asarray(X, dtype=float), np.asarray(y, dtype=float), None)
+            if self._whole:  # so each row is a window of x, and is copied far more quickly as one
+                windows = sliding_window_view(x, self._span, axis=0)[:, :, ::-1]
+                X = windows[times - self._oldest].reshape(len(times), -1)
+            else:
+                X = x[times[:, None] - self.lag_of, self.channel_of]
+            yield Block(np.asarray(X, dtype=float), np.asarray(y[times], dtype=float), None)
 
     def take(self, rows: slice | Indices) -> Self:
         return self.remade(self.inputs, self.runs.take(rows))
@@ -132,6 +140,28 @@ class LaggedDesign(Design):
         fast = self._fast_moments
         return super().means if fast is None else (fast.x_mean, fast.y_mean)
 
+    @cached_property
+    def trial_means(self) -> tuple[Indices, Array, Array]:
+        """The number of rows in each trial, and the means of the columns and targets over them.
+
+        The sum over a run of rows is a difference of two running sums of the recording.
+        """
+        recording, (starts, stops) = self.recording, self.unbroken()
+        trial = np.searchsorted(recording.bounds, starts, side="right") - 1
+        counts = np.bincount(trial, stops - starts, len(recording.bounds) - 1).astype(np.intp)
+
+        def means(series: Array, lags: Indices) -> Array:
+            origin, running = float(series[starts[0] - lags[0]]), np.zeros(len(series) + 1)
+            np.subtract(series, origin, out=running[1:], dtype=float)
+            running[np.isnan(running)] = 0
+            np.cumsum(running, out=running)
+            sums = np.zeros((len(counts), len(lags)))
+            np.add.at(sums, trial, running[stops[:, None] - lags] - running[starts[:, None] - lags])
+            return origin + sums / np.maximum(counts, 1)[:, None]
+
+        X = [means(recording.x[:, c], own.lags) for own in self.inputs for c in own.channels]
+        return counts, np.hstack(X), np.hstack([means(y, np.zeros(1, int)) for y in recording.y.T])
+
     def _moments(self) -> Moments:
         return self._fast_moments or super()._moments()
 
@@ -157,7 +187,7 @@ class LaggedDesign(Design):
         for _, x, y, gaps in self._stretches():
             rows = np.ones((1, y.shape[1]))
             rows[:, gaps] = 0
-            products += Frames(x, self._span).correlate(np.concatenate([y, rows]))
+            products += correlate(x, np.concatenate([y, rows]), self._span)
             y_sum, energy = y_sum + y.sum(axis=1), energy + column_squares(x.T)
         own = self._own(products)
         return own[:, :-1], own[:, -1], y_sum, energy[self.channel_of]
@@ -220,9 +250,9 @@ class LaggedDesign(Design):
         products, totals = np.zeros((channels, span, lead + self.k)), np.zeros(lead + self.k)
         energy, yy = np.zeros(channels), np.zeros(self.k)
         for _, x, y, gaps in self._stretches():
-            leading = np.concatenate([x[:lead, span - 1 :], y])
+            leading = np.concatenate([x[:lead, span - 1 :], y]) if lead else y
             leading[:lead, gaps] = 0
-            products += Frames(x, span).correlate(leading)
+            products += correlate(x, leading, span)
             totals += leading.sum(axis=1)
             energy += column_squares(x.T)
             yy += column_squares(y.T)
@@ -254,9 +284,8 @@ class LaggedDesign(Design):
         for lag in range(1, span):
             xx[:, lag, :, 1:] += xx[:, lag - 1, :, :-1]
         xx = xx.reshape(channels * span, -1)
-        wanted = span * self.channel_of + self.lag_of - self._newest
-        if not np.array_equal(wanted, np.arange(len(xx))):
-            xx = xx.take(wanted, axis=0).take(wanted, axis=1)
+        if not self._whole:
+            xx = xx.take(self._wanted, axis=0).take(self._wanted, axis=1)
         return xx, self._own(np.cumsum(sums, axis=1))
 
     def _edge_terms(self) -> tuple[Array, Array]:
@@ -279,7 +308,7 @@ class LaggedDesign(Design):
 
 def stretch(span: int, series: int) -> int:
     """How many samples of so many series to transform at a time."""
-    return max(2**18 // series, 2**14, 16 * span)
+    return max(2**17 // series, 2**13, 16 * span)
 
 
 class _LagNames(Sequence[Hashable]):

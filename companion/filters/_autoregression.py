@@ -39,6 +39,11 @@ class Autoregression(NamedTuple):
         """The filter that makes the noise white."""
         return np.append(1, -self.coef)
 
+    def rss(self, gram: Array) -> float:
+        """What it leaves of a series, from the Gram matrix of the series at the lags 0, 1, 2, …"""
+        taps = self.taps
+        return float(taps @ gram[: len(taps), : len(taps)] @ taps)
+
 
 def with_past(design: LaggedDesign, order: int) -> Runs:
     """The rows that directly follow ``order`` other rows."""
@@ -57,28 +62,34 @@ def possible_orders(design: LaggedDesign) -> Indices:
     return _ORDERS[kept >= np.maximum(np.where(_ORDERS > 1, 0.8, 0.6) * design.rows, 10 * _ORDERS)]
 
 
+class Refit(NamedTuple):
+    """The best model of some residuals, and how it compares with an older one."""
+
+    model: Autoregression
+    gain: float = 0.0  # in log evidence
+    variance_ratio: float = 1.0  # of the residuals once whitened by each
+
+
 def refit(
     design: LaggedDesign,
     errors: Array,
     totals: Array,
     orders: Indices,
     models: list[Autoregression],
-) -> list[tuple[Autoregression, float]]:
-    """Each target's best model of its errors, and its gain in log evidence over the one given.
-
-    ``totals`` holds the targets' sums of squares.
-    """
+) -> list[Refit]:
+    """Model each target's errors afresh. ``totals`` holds the targets' sums of squares."""
     if not orders.any():
-        return [(Autoregression(), 0.0)] * len(models)
+        return [Refit(Autoregression())] * len(models)
     runs, fits = with_past(design, orders.max()), []
-    for series, total, old in zip(errors.T, totals, models, strict=True):
-        own = Recording(series[:, None], series[:, None], design.recording.bounds, [0], np.r_[EPS])
+    for series, total, old in zip(errors.T[:, :, None], totals, models, strict=True):
+        own = Recording(series, series[:, :0], design.recording.bounds, [0], np.r_[EPS])
         past = LaggedDesign(own, each_channel(own, np.arange(orders.max() + 1)), runs, False)
         gram = past.moments.xx
         if gram[0, 0] > _NEGLIGIBLE * total > 0:
-            fits.append(_best(gram, len(runs), orders, old))
+            new, gain = _best(gram, len(runs), orders, old)
+            fits.append(Refit(new, gain, new.rss(gram) / (old.rss(gram) or 1)))
         else:
-            fits.append((Autoregression(np.zeros(orders[0])), 0.0))
+            fits.append(Refit(Autoregression(np.zeros(orders[0]))))
     return fits
 
 
@@ -92,7 +103,7 @@ def _best(
     root, gains, rss = _nested_fits(gram)
     bic = n * np.log(rss[orders]) + orders * np.log(n)
     order, q = orders[bic.argmin()], len(old.coef)
-    before = n * np.log(max(old.taps @ gram[: q + 1, : q + 1] @ old.taps, rss[-1])) + q * np.log(n)
+    before = n * np.log(max(old.rss(gram), rss[-1])) + q * np.log(n)
     coef = solve_lower(root[:order, :order], gains[:order], transposed=True) if order else gains[:0]
     if len(orders) > 1 and 0 < n * (1 - coef.sum()) < _UNIT_ROOT < n / 10:
         coef[0] += 1 - 1 / n - coef.sum()

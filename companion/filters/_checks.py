@@ -7,7 +7,7 @@ import numpy as np
 from companion._design import LaggedDesign
 from companion._design.runs import Runs
 from companion._solvers.controls import partial_out
-from companion._types import Indices, Mask
+from companion._types import Array, Indices, Mask
 from companion._validation import listed
 from companion._warnings import warn
 from companion.filters._autoregression import with_past
@@ -108,19 +108,24 @@ def warn_of_outliers(inputs: Series, design: LaggedDesign) -> None:
     x, centre = design.recording.x, design.origin[0]
     if design.rows < 100 or not design.intercept or design.wide:
         return
-    reach = np.maximum(np.fmax.reduce(x, axis=0) - centre, centre - np.fmin.reduce(x, axis=0))
-    channels, lagged = design.channel_of, ~design.controls
-    for c in np.unique(
-        channels[lagged & (20 * reach[channels] ** 2 > design.moments.xx.diagonal())]
-    ).tolist():
-        distance = np.nan_to_num(abs(x[:, c] - np.nanmedian(x[:, c])))
-        tenth, sample = np.partition(distance, -10)[-10], int(distance.argmax())
-        times = sample + design.lag_of[channels == c]
+    for c in np.unique(design.channel_of[~design.controls]).tolist():
+        series = np.ascontiguousarray(x[:, c])
+        reach = max(np.fmax.reduce(series) - centre[c], centre[c] - np.fmin.reduce(series))
+        # The tenth largest of a few samples is no farther out than that of all, and clears most.
+        if reach <= 5 * _tenth(abs(series[:: len(x) // 1024 + 1] - centre[c])):
+            continue
+        distance = np.nan_to_num(abs(series - centre[c]))
+        tenth, sample = _tenth(distance), int(distance.argmax())
+        times = sample + design.lag_of[design.channel_of == c]
         used = design.runs.rows_before(times + 1) > design.runs.rows_before(times)
-        if distance[sample] > 5 * tenth > 0 and used.any():
+        if reach > 5 * tenth > 0 and 20 * reach**2 > distance @ distance and used.any():
             column = f"column {listed([inputs.names[c]])} of x" if inputs.shape else "x"
             warn(
                 f"In {column}, {inputs.locate(sample)} is {x[sample, c]:.4g}, which is "
                 f"{distance[sample] / tenth:.0f} times as far out as the tenth largest. It has a "
                 "large say in the filter. If it is an artefact, set it to NaN."
             )
+
+
+def _tenth(distances: Array) -> float:
+    return float(np.partition(np.fmax(distances, 0), -10)[-10])

@@ -122,7 +122,8 @@ def lagged_designs(
             " samples. Use fewer lags, and check that the shape is (samples, channels)."
         )
     alike: dict[bytes, list[int]] = {}
-    for target, gappy in enumerate(np.isnan(y.min(axis=0))):
+    gappy = np.isnan(y.min())
+    for target in range(y.shape[1]):
         lost = np.flatnonzero(np.isnan(y[:, target]) & complete).tobytes() if gappy else b""
         alike.setdefault(lost, []).append(target)
     designs, kind = [], WithinTrialsDesign if baselines else LaggedDesign

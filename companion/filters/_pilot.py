@@ -94,11 +94,10 @@ class Pilot:
             errors = probe.of_targets(moving).errors(np.transpose([fits[j].coef for j in moving]))
             refits = refit(probe, errors, totals[moving], orders, [models[j] for j in moving])
             penalties = {}
-            for j, (model, gain), series in zip(moving.tolist(), refits, errors.T, strict=True):
+            for j, (model, gain, ratio) in zip(moving.tolist(), refits, strict=True):
                 if gain > DECISIVE or len(models[j].coef) < orders[0]:
                     # The prior's variance is kept, so the penalty falls with that of the noise.
-                    now, then = (np.var(np.convolve(series, m.taps)) for m in (model, models[j]))
-                    models[j], penalties[j] = model, fits[j].penalty * now / (then or 1)
+                    models[j], penalties[j] = model, fits[j].penalty * ratio
             if not (moving := np.array(list(penalties))).size:
                 break
             turns[moving] += 1

@@ -61,7 +61,8 @@ def _prepared(
     elif noise != "auto" or not estimator._models_noise:
         yield asked, everyone, [plain] * asked.k
     else:
-        own_past = forecasts(asked)
+        # Each target is read many times from here on, so its samples had better be adjacent.
+        asked, own_past = asked.with_targets(np.asfortranarray(asked.recording.y)), forecasts(asked)
         if (some := everyone[own_past]).size:
             yield asked.of_targets(some), some, [plain] * len(some)
         if (some := everyone[~own_past]).size:
@@ -160,8 +161,8 @@ def _for_the_noise_left(
             possible_orders(design),
             left[: len(plain)],
         )
-        for j, (model, _) in zip(plain, fits, strict=True):
-            left[j] = model
+        for j, own in zip(plain, fits, strict=True):
+            left[j] = own.model
     noises = [own if len(own.coef) else other for own, other in zip(models, left, strict=True)]
     mended = np.flatnonzero(
         unequal_noise(design, errors, noises) | [len(own.coef) > 0 for own in left]

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from companion._design import LaggedDesign
-from companion._design.baselines import WithinTrialsDesign, trial_means
+from companion._design.baselines import WithinTrialsDesign
 from companion._estimator import Fitted, LinearModel
 from companion._solvers.controls import partial_out
 from companion._threads import one_scipy_thread
@@ -101,7 +101,7 @@ def _fit_design(estimator: LinearModel, design: LaggedDesign, noise: str | int) 
     if wider.size:
         predictive[wider] = prediction_weights(estimator, design.of_targets(wider), coef[wider].T).T
     if isinstance(design, WithinTrialsDesign):
-        counts, X, Y = trial_means(design)
+        counts, X, Y = design.trial_means
         baselines = Y.T - coef @ X.T
         intercept, level = (
             own @ counts / design.rows for own in (baselines, Y.T - predictive @ X.T)

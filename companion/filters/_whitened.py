@@ -7,6 +7,7 @@ Gram matrix of slightly more lags serves all targets, each with its own taps.
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cached_property
 
 import numpy as np
 from scipy.signal import lfilter
@@ -103,6 +104,11 @@ class WhitenedDesign(Design):
     def blocks(self) -> Iterator[Block]:
         for X, Y, _ in self._extended.blocks():
             yield Block(self._combined(X.T).T, Y[:, [self._target]], None)
+
+    @cached_property
+    def means(self) -> tuple[Array, Array]:
+        x_mean, y_mean = self._extended.means
+        return self._combined(x_mean), y_mean[[self._target]]
 
     def take(self, rows: slice | Indices) -> "WhitenedDesign":
         return WhitenedDesign(self._plain, self._extended.take(rows), self._target, self._noise)
