@@ -239,15 +239,23 @@ def _intervals(sample: Sample) -> list[Array]:
 
 
 def races() -> Iterator[Race]:
-    """Standard errors of each kind. The peers' differ from ours by their small-sample factors."""
-    for n, p in [(200_000, 50), (3_000, 40), (200, 5)]:
+    """Errors and intervals of each kind. The peers' differ from ours by their small-sample factors.
+
+    A prime number of rows is the worst case for the cosine transform behind serial errors.
+    """
+    for n, p, counts in [
+        (200_000, 50, (20, 2_000, 50_000)),
+        (20_011, 100, (250,)),
+        (3_000, 40, (50, 300)),
+        (200, 5, (20,)),
+    ]:
         X, y = data.table(n, p)
         large, ours = n == 200_000, partial(_ours, X, y)
         peer = {"statsmodels HC2": partial(_theirs, X, y, "HC2")}
         yield Race(
             title("robust errors", X), partial(ours, "robust"), peer, 1e-8, 5 if large else 2
         )
-        for count in (20, n // 100, n // 4) if large else (n // 10,):
+        for count in counts:
             groups = np.random.default_rng(count).integers(count, size=n)
             peer = {"statsmodels": partial(_theirs, X, y, "cluster", groups=groups)}
             job = title(f"errors for {count:,} clusters", X)
@@ -259,8 +267,12 @@ def races() -> Iterator[Race]:
 
 
 def _ours(X: Array, y: Array, errors: str, groups: Indices | None = None) -> Array:
-    return cp.OLS(errors=errors).fit(X, y, groups=groups).stderr_
+    fit = cp.OLS(errors=errors).fit(X, y, groups=groups)
+    fit.conf_int()
+    return fit.stderr_
 
 
 def _theirs(X: Array, y: Array, kind: str, **options: object) -> Array:
-    return sm.OLS(y, sm.add_constant(X)).fit(cov_type=kind, cov_kwds=options).bse[1:]
+    fit = sm.OLS(y, sm.add_constant(X)).fit(cov_type=kind, cov_kwds=options)
+    fit.conf_int()
+    return fit.bse[1:]

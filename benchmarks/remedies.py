@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 import pingouin
+import statsmodels.api as sm
+import statsmodels.formula.api as smf
 from himalaya.ridge import GroupRidgeCV
 from scipy import linalg, signal
 from sklearn.cross_decomposition import PLSRegression
@@ -30,9 +32,12 @@ def races() -> Iterator[Race]:
     for X, y in (spectra.to_numpy(), contents["fat"].to_numpy()), data.table(2000, 200):
         yield partial_least_squares(X, y)
     yield diagnosis(data.table(3000, 1000)[0], "")
-    yield diagnosis(
-        data.smoothed_lags(3000, 1000)[0] + 0.01 * data.table(3000, 1000)[0], " crowded"
-    )
+    crowd = data.smoothed_lags(3000, 1000)[0] + 0.01 * data.table(3000, 1000)[0]
+    yield diagnosis(crowd, " crowded")._replace(target=0.67)
+    yield with_target(crowd, data.table(3000, 1000)[1], " crowded")
+    X, y = data.table(3000, 400, 0)
+    yield with_target(np.c_[X[:, ::2], X[:, ::2] + X[:, 1::2] / 10], y, " in near pairs")
+    yield long_formula(*data.table(2000, 100))
     for n, lags in (5_000, 20), (1_000_000, 256):
         yield fourier(*data.recording(n, lags), lags)
 
@@ -119,6 +124,27 @@ def diagnosis(X: Array, note: str) -> Race:
     """The peer gives the VIFs alone. statsmodels would take half an hour over them."""
     peers = {"NumPy, VIFs alone": lambda: np.linalg.inv(np.corrcoef(X.T)).diagonal()}
     return Race(title("`diagnose`", X) + note, lambda: cp.diagnose(X).table["vif"], peers)
+
+
+def with_target(X: Array, y: Array, note: str) -> Race:
+    """The peer gives robust intervals and the VIFs, and looks for no dependency."""
+
+    def peer() -> Array:
+        sm.OLS(y, sm.add_constant(X)).fit(cov_type="HC2").conf_int()
+        return np.linalg.inv(np.corrcoef(X.T)).diagonal()
+
+    job = title("`diagnose` with a target", X) + note
+    return Race(job, lambda: cp.diagnose(X, y).table["vif"], {"statsmodels and NumPy": peer})
+
+
+def long_formula(X: Array, y: Array) -> Race:
+    frame = pd.DataFrame(X).add_prefix("x")
+    formula, frame = f"y ~ {' + '.join(frame)}", frame.assign(y=y)
+    return Race(
+        title("`diagnose` on a long formula", X),
+        lambda: cp.diagnose(formula, data=frame).table["stderr"],
+        {"statsmodels": lambda: smf.ols(formula, frame).fit(cov_type="HC2").bse[1:]},
+    )
 
 
 def fourier(x: Array, y: Array, lags: int) -> Race:

@@ -31,7 +31,8 @@ def deciding_row(rows: Rows) -> DecidingRow | None:
         return None
     u = rows.bread.of_weights[:-1] * rows.fit.basis.identified[:, None]
     found, most = None, 1.0
-    for numbers, Q, residuals, leverage in rows.blocks(np.flatnonzero(~rows.harmless)):
+    doubtful = np.flatnonzero(~rows.harmless) if rows.harmless.any() else None
+    for numbers, Q, residuals, leverage in rows.blocks(doubtful):
         restore = inflation(leverage)
         pull = residuals[:, 0] * restore
         say = np.full(len(Q), 1 / _SHARE)

@@ -75,11 +75,12 @@ def _highest(block: RowBlock) -> RowBlock:
 
 def _pairs_less_bound(rows: Rows, block: RowBlock, u: Array) -> Array:
     """The exact sum over these rows' pairs, less the bound that was counted for them."""
-    hat = block.Q @ block.Q.T
+    hat = block.Q @ block.Q.T.copy()  # the symmetric product is slower with few columns
     if rows.absorbed is not None:
         levels, roots = rows.absorbed[block.numbers], np.sqrt(rows.level_share[block.numbers])
         hat += (levels[:, None] == levels) * np.outer(roots, roots)
+    hat *= hat
     np.fill_diagonal(hat, 0)
     shares = (block.Q @ u.T) ** 2
     v = shares * inflation(block.leverage)[:, None]
-    return (v * (hat**2 @ v - shares * block.leverage[:, None])).sum(axis=0)
+    return (v * (hat @ v - shares * block.leverage[:, None])).sum(axis=0)
