@@ -14,6 +14,7 @@ from companion._design.summaries import (
     Moments,
     cholesky,
     column_squares,
+    spectral_condition,
     triangularise,
 )
 from companion._design.terms import Columns
@@ -198,6 +199,8 @@ class Design(ABC):
     def factor(self) -> Factor:
         """An accurate factor: from the Gram matrix where that is safe, and by QR otherwise."""
         root, condition = self._cholesky
+        if self.rows > 8 * _SAMPLE and GRAM_LIMIT < condition < self.p * GRAM_LIMIT:
+            condition = spectral_condition(root)  # a closer look may spare the second pass
         if condition > GRAM_LIMIT:
             return self.qr
         moments = self.moments

@@ -88,6 +88,20 @@ def cholesky(gram: Array, penalty: float | Array = 0.0) -> tuple[Array, float]:
     return root, 1 / reciprocal if reciprocal else np.inf
 
 
+def spectral_condition(root: Array) -> float:
+    """The ratio of the extreme eigenvalues of ``rootᵀ·root`` at unit diagonal, by the power method.
+
+    LAPACK's estimate is in the 1-norm, and can be p times as large. Eight steps come within about
+    a factor of two.
+    """
+    unit = root / np.sqrt(column_squares(root))
+    top, bottom = np.random.default_rng(0).standard_normal((2, len(root)))
+    for _ in range(8):
+        top = unit @ (top / np.linalg.norm(top)) @ unit
+        bottom = lapack.dpotrs(unit, bottom / np.linalg.norm(bottom))[0]
+    return float(np.linalg.norm(top) * np.linalg.norm(bottom))
+
+
 def triangularise(blocks: Iterable[tuple[Array, Array]], p: int, k: int) -> tuple[Array, ...]:
     """Householder QR, a block (X, Y) of rows at a time: ``root``, ``target`` and ``rss``."""
     root, target, rss = np.zeros((p, p), order="F"), np.zeros((p, k), order="F"), np.zeros(k)

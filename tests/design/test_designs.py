@@ -5,7 +5,7 @@ import tracemalloc
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose
-from oracles import relative_gap
+from oracles import relative_gap, smoothed_lags
 from recordings import design_of
 
 import companion as cp
@@ -96,3 +96,13 @@ def test_a_long_filter_never_builds_its_lag_matrix(rng):
     x, y = rng.standard_normal((2, 1_000_000))
     model = cp.LinearFilter(range(256), cp.RidgeRegression(0.01))
     assert peak_bytes(lambda: model.fit(x, y)) < x.nbytes + y.nbytes
+
+
+@pytest.mark.parametrize("noise", [1e-2, 1e-3, 1e-5, 1e-6, 1e-9])
+def test_a_tall_factor_is_accurate_at_every_condition(rng, noise):
+    X = smoothed_lags(rng, 2500, 100, sigma=8)
+    X = X / X.std() + noise * rng.standard_normal(X.shape)
+    root = table_design(X, X[:, 0])[0].factor.root
+    X -= X.mean(axis=0)
+    assert relative_gap(root.T @ root, X.T @ X) < 1e-14
+    assert_allclose(*(np.linalg.svd(Z, compute_uv=False) for Z in (root, X)), rtol=1e-9)
