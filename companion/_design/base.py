@@ -101,6 +101,9 @@ class Design(ABC):
         require_room(self.p, self.p, "the Gram matrix", "Use fewer columns or lags.")
         return self._moments()
 
+    def release(self) -> None:  # noqa: B027
+        """Free any moments that can cheaply be derived again from those of another design."""
+
     @property
     def summarised(self) -> bool:
         """Whether ``moments`` are at hand, or come by a quicker way than from the rows."""

@@ -74,6 +74,10 @@ class PartialledDesign(Design):
     def take(self, rows: slice | Indices) -> "PartialledDesign":
         return PartialledDesign(self.parent.take(rows), self.fit)
 
+    def release(self) -> None:
+        vars(self).pop("moments", None)
+        self.parent.release()
+
     def _moments(self) -> Moments:
         """From the parent's moments, unless the controls explain so much that those cancel."""
         if self.parent.wide:
@@ -82,7 +86,8 @@ class PartialledDesign(Design):
         zz, zx, zy = old.xx[controls][:, controls], old.xx[controls][:, kept], old.xy[controls]
         # Zᵀ·X⊥ and Zᵀ·Y⊥ are zero on all the rows, but not on some of them.
         x_rest, y_rest = zx - zz @ A, zy - zz @ B
-        xx = old.xx[np.ix_(kept, kept)] - zx.T @ A - A.T @ x_rest
+        xx = old.xx[np.ix_(kept, kept)]
+        xx -= np.vstack([zx, A]).T @ np.vstack([A, x_rest])
         xy = old.xy[kept] - zx.T @ B - A.T @ y_rest
         yy = old.yy - ((zy + y_rest) * B).sum(axis=0)
         removed = (old.norms[controls] @ abs(np.hstack([A, B]))) ** 2

@@ -67,8 +67,9 @@ class PosteriorEstimate(ShrunkenEstimate):
     @property
     def covariance(self) -> Array:  # type: ignore[override]
         """The whole matrix, which is formed only when it is needed."""
-        root = self.root * self.units
-        covariance = root.T @ root + np.outer(self.bias, self.bias)
+        covariance = self.root.T @ self.root
+        covariance *= np.outer(self.units, self.units)
+        covariance += np.outer(self.bias, self.bias)
         covariance[self.unknown, self.unknown] = np.inf
         return covariance
 

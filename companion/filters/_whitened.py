@@ -38,7 +38,8 @@ class Whitener:
                 piece = raw[rows.start : rows.stop + order, target]
                 filtered[order:][rows] = np.convolve(piece, taps, "valid")
         extended = self._extended = self._extended.with_targets(y)
-        _ = extended.moments  # once, and not by each of several threads
+        if extended.k > 1:
+            _ = extended.moments  # once, and not in each of several threads
         return (WhitenedDesign(self.design, extended, j, own) for j, own in enumerate(models))
 
 
@@ -117,6 +118,9 @@ class WhitenedDesign(Design):
         gradient, rss = super().residuals(coef)
         return gradient, rss + self._floor
 
+    def release(self) -> None:
+        vars(self).pop("moments", None)
+
     def _qr(self) -> Factor:
         factor = super()._qr()
         return replace(factor, rss=factor.rss + self._floor)
@@ -129,6 +133,8 @@ class WhitenedDesign(Design):
             for columns, reached, second in self._mixings[: j + 1]:
                 xx[ours, columns] = block = rows[:, reached] @ second.T
                 xx[columns, ours] = block.T
+        if self._extended.k == 1:  # no other target needs it
+            self._extended.forget_gram()
         x_mean, xy = self._combined(old.x_mean), self._combined(old.xy[:, own])
         return Moments(x_mean, old.y_mean[own], xx, xy, old.yy[own] + self._floor)
 

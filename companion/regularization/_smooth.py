@@ -166,6 +166,7 @@ class _Problem:
         self.design, self.units = ScaledDesign(design, scale), units * scale
         self.sizes, moments = np.sqrt(design.moments.yy), self.design.moments
         self.order, self.alpha = order, alpha
+        design.release()
         self.grams = [
             Gram(moments.xx, xy / (size or 1), 1.0, self.df)
             for xy, size in zip(moments.xy.T, self.sizes, strict=True)
