@@ -23,6 +23,8 @@ from companion._types import EPS, Array, Indices
 
 #: So many rows tell roughly where the means are. A table of eight times as many counts as tall.
 _SAMPLE = 256
+#: One row in so many tells roughly what the Gram matrix is, if that leaves 16 for each column.
+_THINNED = 32
 
 
 class Block(NamedTuple):
@@ -179,7 +181,7 @@ class Design(ABC):
                 X[1:] -= mirror * (roots @ X)
                 X, Y = X[1:], Y[1:] - mirror * (roots @ Y)
             return Factor(*self.means, X, Y, np.zeros(self.k))
-        if self.rows > 8 * _SAMPLE and (factor := self._second_cholesky()):
+        if self.rows > 8 * _SAMPLE and (factor := self._second_cholesky(self)):
             return factor
         lead = int(self.intercept)
         blocks = ((_led_by(roots, X) if lead else X, Y) for X, Y, roots in self.centred_blocks())
@@ -201,6 +203,12 @@ class Design(ABC):
     @cached_property
     def factor(self) -> Factor:
         """An accurate factor: from the Gram matrix where that is safe, and by QR otherwise."""
+        if not self.summarised and self.rows > _THINNED * max(16 * self.p, _SAMPLE):
+            # If a few rows show that a second pass is due, they can take the place of the first.
+            few = self.take(slice(None, None, _THINNED))
+            ill = few.n > 8 * self.p and few.condition > self.p * GRAM_LIMIT
+            if ill and (factor := self._second_cholesky(few)):
+                return factor
         root, condition = self._cholesky
         if self.rows > 8 * _SAMPLE and GRAM_LIMIT < condition < self.p * GRAM_LIMIT:
             condition = spectral_condition(root)  # a closer look may spare the second pass
@@ -216,16 +224,16 @@ class Design(ABC):
             target, rss = root @ coef + step, rss - column_squares(step)
         return Factor(moments.x_mean, moments.y_mean, root, target, np.maximum(rss, 0))
 
-    def _second_cholesky(self) -> Factor | None:
-        """Correct the Gram matrix's rough factor R by that of ``Q = XR⁻¹``.
+    def _second_cholesky(self, guide: "Design") -> Factor | None:
+        """Correct the rough factor R, of some or all of the rows, by that of ``Q = XR⁻¹``.
 
         On tall data this takes half the time of Householder's reflections. It gives None if R is
-        too rough to make the columns of Q nearly orthonormal.
+        too rough to make the columns of Q nearly orthogonal.
         """
-        rough, condition = self._cholesky
+        rough, condition = guide._cholesky
         if condition * EPS > 0.1:
             return None
-        moments = self.moments
+        moments = guide.moments
         guess = solve_triangular(rough, moments.xy, trans="T")
 
         def whitened() -> Iterator[tuple[Array, Array, Array]]:
@@ -234,9 +242,9 @@ class Design(ABC):
                 yield Q, Y - Q @ guess, roots
 
         left = self._summed(whitened(), np.zeros(self.p), np.zeros(self.k))
-        if abs(left.xx - np.eye(self.p)).sum(axis=0).max() > 0.5:
+        second, condition = cholesky(left.xx)
+        if condition > GRAM_LIMIT**0.5:
             return None
-        second = cholesky(left.xx)[0]
         step = solve_triangular(second, left.xy, trans="T")
         x_mean = moments.x_mean + left.x_mean @ rough
         y_mean = moments.y_mean + left.x_mean @ guess + left.y_mean

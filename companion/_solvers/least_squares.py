@@ -54,10 +54,9 @@ def least_squares(design: Design) -> LeastSquares:
 def _lost_digits(design: Design, basis: ColumnRank) -> bool:
     """Whether the columns are so entangled, or the fit so close, that refinement pays."""
     if design.rows * design.p > _SMALL:
-        if design.condition <= GRAM_LIMIT or not basis.dependent.size:
-            return design.condition > GRAM_LIMIT
         inverse = design.factor.norms[basis.independent, None] * basis.inverse
-        return bool(column_squares(inverse).sum() > GRAM_LIMIT)
+        entangled = bool(column_squares(inverse).sum() > GRAM_LIMIT)
+        return entangled or (not basis.dependent.size and design.condition > GRAM_LIMIT)
     size = column_squares(basis.target) + design.total_weight * design.factor.y_mean**2
     return design.condition > _SMALL_LOSS or bool((size > _SMALL_LOSS * basis.rss).any())
 

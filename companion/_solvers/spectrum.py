@@ -12,7 +12,7 @@ from scipy import linalg
 from scipy.linalg import lapack
 
 from companion._design import GRAM_LIMIT, Design, Factor, Moments
-from companion._design.summaries import column_squares, triangularise
+from companion._design.summaries import cholesky, column_squares, triangularise
 from companion._solvers.rank import ColumnRank, column_rank
 from companion._types import Array
 
@@ -67,14 +67,17 @@ def _dual_spectrum(design: Design, count: int | None) -> Spectrum | None:
     factor, df = design.qr, design.n - design.intercept
     if df < 1:
         return None
-    squares, left = _eigen(factor.root @ factor.root.T, min(count or df, df))
-    if squares[0] >= GRAM_LIMIT * squares[-1]:
+    gram, count = factor.root @ factor.root.T, min(count or df, df)
+    lost = count == len(gram) and cholesky(gram)[1] > len(gram) * GRAM_LIMIT  # a quick first look
+    if not lost:
+        squares, left = _eigen(gram, count)
+    if lost or squares[0] >= GRAM_LIMIT * squares[-1]:
         if not _alike(factor.norms**2):
             return None
         # With rootᵀ = QR, the small triangle Rᵀ has the same U and s.
         triangle = triangularise([(factor.root.T, np.empty(0))], len(factor.root), 0)[0]
         left, singular, _ = linalg.svd(triangle.T, check_finite=False)
-        left, squares = left[:, : len(squares)], singular[: len(squares)] ** 2
+        left, squares = left[:, :count], singular[:count] ** 2
     if squares[-1] <= rounding_square(design):
         return None
     singular = np.sqrt(squares)

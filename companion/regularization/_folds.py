@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise
+from math import isqrt
 from numbers import Integral
 from typing import Any
 
@@ -16,6 +17,7 @@ DEFAULT_FOLDS = 5
 _KEPT_ENTRIES = 2**24
 #: A taller table is dealt in runs of rows, so that no array of row numbers grows with it.
 _TALLEST_DEALT, _RUNS_PER_FOLD = 2**21, 8
+_BUNDLE = 16
 _GOLDEN = (5**0.5 - 1) / 2
 
 
@@ -37,7 +39,8 @@ class Folds:
             self._parts = _partition(design, DEFAULT_FOLDS if cv is None else int(cv))
         else:
             splits = _read_splits(design, cv)
-            self._parts = _parts_of(design, splits)
+            # Sharing the test sets' summaries pays if those are smaller than their rows.
+            self._parts = _parts_of(design, splits) if len(splits) * design.p < design.n else ()
             self._splits = () if self._parts else splits
         self._merged = len(self._parts) * design.p**2 <= _KEPT_ENTRIES or design.wide
         if self._parts and self._merged and design.trials is None and not design.wide:
@@ -50,9 +53,15 @@ class Folds:
                 raise ValueError("A training set in cv has no row of positive sample_weight.")
             if pair[1].n:
                 yield pair
-        for i in range(len(self._parts)):
-            parts = self._parts if self._merged else [p.take(slice(None)) for p in self._parts]
-            yield StackedDesign([*parts[:i], *parts[i + 1 :]]), parts[i]
+        # Many folds are first merged in bundles, so that the work does not grow with their square.
+        size = max(isqrt(len(self._parts)), _BUNDLE) if self._merged else len(self._parts) + 1
+        bundles = [self._parts[i : i + size] for i in range(0, len(self._parts), size)]
+        merged = [StackedDesign(bundle) for bundle in bundles]
+        for b, bundle in enumerate(bundles):
+            for i in range(len(bundle)):
+                parts = bundle if self._merged else [part.take(slice(None)) for part in bundle]
+                others = [*merged[:b], *parts[:i], *parts[i + 1 :], *merged[b + 1 :]]
+                yield StackedDesign(others), parts[i]
 
 
 def _partition(design: Design, folds: int) -> list[Design]:

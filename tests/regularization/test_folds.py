@@ -71,6 +71,13 @@ def test_the_curve_equals_refits(model, shape, cv, rng):
         assert_allclose(fit.error_curve_.errors, want, rtol=1e-8)
 
 
+@each_model
+def test_many_folds_equal_refits(model, rng):
+    X, y = rng.standard_normal((70, 3)), rng.standard_normal(70)
+    want = refit_curve(model, X, y, complements(held_out_rows(70, 33), 70))
+    assert_allclose(clone(model).set_params(cv=33).fit(X, y).error_curve_.errors, want)
+
+
 def test_lasso_agrees_with_scikit_learn_on_errors_and_their_spread(rng):
     X, y = cp.datasets.make_correlated(100, [2, 0, 0, -1, 0], 0.5, rng=rng)
     peer = LassoCV(alphas=np.logspace(-3, 0, 20), cv=KFold(5), tol=1e-13).fit(X, y)
