@@ -4,7 +4,7 @@
 and add no intercept. They accept dependent columns, and the units of a column never matter.
 """
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable
 from numbers import Integral
 from typing import NamedTuple
 
@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from scipy import linalg
 
 from companion._design import Design
-from companion._design.base import Block
+from companion._design.derived import SelectedDesign
 from companion._design.summaries import column_squares
 from companion._design.table import TableDesign, predictor_design, table_columns
 from companion._limits import require_room
@@ -155,7 +155,10 @@ def partial_out(X: ArrayLike, j: Hashable) -> Array:
     place = _position(table, j)
     if len(table.eps) == 1:
         return table.values[:, 0].astype(float)
-    return _project(_OneOnTheRest(table, place)).residual
+    whole = TableDesign(
+        table.values, table.values[:, place, None], None, table_columns(table), False
+    )
+    return _project(SelectedDesign(whole, np.delete(np.arange(whole.p), place))).residual
 
 
 def _position(table: Numbers, j: Hashable) -> int:
@@ -184,18 +187,6 @@ def _directions(u: ArrayLike, v: ArrayLike) -> list[Array]:
         centred /= length
         directions.append(centred)
     return directions
-
-
-class _OneOnTheRest(TableDesign):
-    """The regression of one column of a table on the others, which are never copied whole."""
-
-    def __init__(self, table: Numbers, place: int) -> None:
-        self._rest = np.delete(np.arange(len(table.eps)), place)
-        columns = table_columns(table._replace(eps=table.eps[self._rest]))
-        super().__init__(table.values, table.values[:, place, None], None, columns, False)
-
-    def blocks(self) -> Iterator[Block]:
-        return (Block(X.take(self._rest, axis=1), Y, None) for X, Y, _ in super().blocks())
 
 
 @one_scipy_thread()
