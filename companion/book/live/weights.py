@@ -90,7 +90,7 @@ def penalty_meets_loss() -> SliderFigure:
             f"{alpha:g}": [draw(method, path[i]) for method, path in paths.items()]
             for i, alpha in enumerate(alphas)
         },
-        start="0.8",
+        start="2",
         axes=[_weight_plane(-2, 3)] * 2,
     )
 
