@@ -143,7 +143,10 @@ def refined_mean(
 
 
 def distance(gram: Gram, precisions: Sequence[Precision], mean: Mean, w: Array) -> float:
-    """How many squared standard errors, in all, some weights lie from the mean."""
+    """How many squared standard errors, in all, some weights lie from the mean.
+
+    With no precisions, it is the fitted values that are compared.
+    """
     step = mean.coef - w.ravel()
     return float(step @ penalised_times(gram, precisions, step)) * gram.df / mean.loss
 

@@ -21,7 +21,7 @@ from companion.bayes.priors import Prior, Tuned
 #: Tuning ends when the weights move by less than this many squared standard errors in all, or the
 #: log evidence by less than this. No test would call that a difference.
 SETTLED = 1.0
-_MOST_TURNS = 8
+_MOST_TURNS = 16
 
 
 class Product(NamedTuple):
@@ -58,14 +58,15 @@ class Axes:
     def tune(self, start: Product, lags: Prior, inputs: Prior | None) -> Product:
         """Raise the evidence from a start. With no prior across the inputs, they stay apart."""
         prior = start
-        for _ in range(_MOST_TURNS):
-            old = prior.coef
-            prior, mean = self._tuned(prior, lags, across=False)
-            if inputs is not None:
+        for turn in range(_MOST_TURNS):
+            old = prior.coef.ravel()
+            if inputs is None or not turn % 2:
+                prior, mean = self._tuned(prior, lags, across=False)
+            else:
                 prior, mean = self._tuned(prior, inputs, across=True)
-                size = np.trace(prior.inputs.K) / len(old)  # only the scale of the product matters
+                size = prior.inputs.K.diagonal().mean()  # only the scale of the product matters
                 prior = Product(prior.inputs.scaled(1 / size), prior.lags.scaled(size), prior.coef)
-            if distance(self.gram, [prior.precision], mean, old) < SETTLED:
+            if turn and distance(self.gram, [], mean, old) < SETTLED / 4:  # half a standard error
                 break
         return prior
 
