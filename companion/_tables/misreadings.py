@@ -45,7 +45,8 @@ def _ends_in_total(column: pd.Series) -> bool:
     if len(above) > _MANY and not abs(last) > np.fmax.reduce(abs(above[:_MANY]), initial=0):
         return False
     above = above[abs(above) > 0]
-    return len(above) >= _FEW and abs(float(above.sum()) - float(last)) < 1e-4 * abs(last)
+    with np.errstate(all="ignore"):
+        return bool(len(above) >= _FEW and abs(above.sum() / last - 1) < 1e-4)
 
 
 def cautions(

@@ -6,8 +6,8 @@ HC2 with clusters in place of rows, and the degrees of freedom follow in the sam
 
     df = (Σ ‖a_g‖²)² / (Σ ‖a_g‖⁴ + Σ (b_gᵀb_f)²),    b_g = Q_gᵀ(I − H_g)^(−1/2)·a_g,
 
-where the last sum is over pairs of different clusters. It is taken exactly among the clusters
-that matter to it. Every other adds a bound on its part, from the size of its ``H_g``.
+where the last sum is over pairs of different clusters. If every ``H_g`` is small, a bound on it
+will do. Otherwise it is taken exactly: among all the clusters or, if they are many, the heaviest.
 
 A cluster with more rows than columns uses the smaller matrix ``Q_gᵀQ_g`` in place of ``H_g``, as
 ``Qᵀf(QQᵀ) = f(QᵀQ)Qᵀ``. Clusters of about the same size are padded with zeros, and stacked.
@@ -29,7 +29,7 @@ from companion.inference._rows import EXACT, Rows, inflation
 _LIGHT = 0.5
 #: The bounds may add this much to ``1/df``, and so widen a 95% interval by about 0.1% at most.
 _SLACK = 1e-3
-#: Up to this many clusters, bounds would save little, so none is used.
+#: Up to this many clusters, some cluster is nearly always heavy, so bounds are not tried.
 _FEW = 64
 #: Padding with this many entries costs less than another stack does.
 _PADDING = 2**14
@@ -37,7 +37,7 @@ _PADDING = 2**14
 _KEPT = 2**24
 
 
-def clustered_meats(rows: Rows, groups: Indices) -> list[Meat]:
+def clustered_meats(rows: Rows, groups: Indices, all_pairs: bool = False) -> list[Meat]:
     """The meat of each target, for rows with these cluster codes."""
     used = np.flatnonzero(rows.weights > 0)
     sizes = np.bincount(groups[used])
@@ -46,7 +46,7 @@ def clustered_meats(rows: Rows, groups: Indices) -> list[Meat]:
             "groups puts every row in one cluster. Clustered errors compare clusters with one "
             "another, so they need at least two, and are of little use with fewer than five."
         )
-    u = unit_rows(rows.bread.of_weights)
+    u, all_pairs = unit_rows(rows.bread.of_weights), all_pairs or clusters <= _FEW
     matrices = np.zeros((rows.design.k, u.shape[1], u.shape[1]))
     total, squares = np.zeros(len(u)), np.zeros(len(u))
     room, paired, unseen = min(PAIRED, _KEPT // u.size), [], []
@@ -70,10 +70,12 @@ def clustered_meats(rows: Rows, groups: Indices) -> list[Meat]:
         shares = np.einsum("gij,ji->gj", a, u) if tall else np.einsum("gij,gij->gj", a, a)
         excess = size / np.maximum(1 - size, EXACT)
         bounds, slack = shares * (1 + excess[:, None]), excess * shares.max(axis=1)
-        heavy = np.flatnonzero((slack > _SLACK) | (clusters <= _FEW))
+        heavy = np.flatnonzero((slack > _SLACK) | all_pairs)
+        if heavy.size and not all_pairs and clusters <= PAIRED:
+            return clustered_meats(rows, groups, all_pairs=True)
         if (heavy := heavy[np.argsort(-slack[heavy])]).size:
             # The pairs are a small part of df, which therefore needs few digits of them.
-            root = _series(H[heavy], np.eye(H.shape[1]), 4) if root is None else root[heavy]
+            root = _series(H[heavy], np.eye(H.shape[1]), 5) if root is None else root[heavy]
             b = root @ a[heavy]
             bounds[heavy] = np.einsum("gij,gij->gj", b, b) + tall * shares[heavy]
             exact = heavy[:room]

@@ -14,7 +14,6 @@ from functools import cached_property
 
 import numpy as np
 from scipy import linalg
-from scipy.linalg import lapack
 
 from companion._design import Design
 from companion._solvers.rank import ColumnRank
@@ -115,10 +114,12 @@ class Meat:
     levers: Array | None = None
 
     def root(self) -> Array:
-        """A matrix L with ``M = LLᵀ``, by pivoted Cholesky, as M is singular with few clusters."""
-        upper, order, rank, _ = lapack.dpstrf(self.matrix)
-        upper[rank:] = 0
-        return np.triu(upper).T[order.argsort()]
+        """A matrix L with ``M = LLᵀ``."""
+        try:
+            return np.asarray(np.linalg.cholesky(self.matrix), dtype=float)
+        except np.linalg.LinAlgError:  # M is singular, as with few clusters
+            values, vectors = np.linalg.eigh(self.matrix)
+            return vectors * np.sqrt(np.maximum(values, 0))
 
     def sees(self, u: Array) -> Mask:
         """Whether the residuals say anything about the error of each combination."""

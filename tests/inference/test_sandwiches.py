@@ -96,6 +96,13 @@ def test_bounds_on_light_clusters_widen_an_interval_by_a_thousandth_at_most(rng,
     assert -1e-5 < widening.min() <= widening.max() < 1e-3
 
 
+def test_a_few_heavy_clusters_among_light_ones_get_exact_degrees_of_freedom(rng):
+    groups = (150 * rng.uniform(size=600) ** 3).astype(int)
+    X, y = rng.standard_t(2, (600, 3)), rng.standard_normal(600)
+    df = bell_mccaffrey(np.c_[X, np.ones(600)], y, groups)[1]
+    assert_allclose(cp.OLS().fit(X, y, groups=groups)._estimates[0].all_df, df, rtol=1e-5)
+
+
 def test_many_clusters_agree_with_statsmodels(rng):
     groups = rng.integers(3000, size=100_000)
     X = rng.standard_normal((100_000, 4)) + rng.standard_normal((3000, 4))[groups]
