@@ -6,12 +6,11 @@ exceeds their penalty enter. The loss falls at every step, and the method stops 
 optimality conditions hold to rounding.
 """
 
-from typing import Protocol
-
 import numpy as np
 from scipy.linalg import lapack
 
 from companion._limits import require_room
+from companion._solvers.quadratics import Gram, Rows
 from companion._types import EPS, Array, Indices
 
 #: Columns enter together only while each keeps this share of its squared length as its own.
@@ -20,22 +19,10 @@ _DISTINCT = 1e-7
 LEAST_PIVOT = 1e3 * EPS
 
 
-class Quadratic(Protocol):
-    """G and c, for columns of at most unit length."""
-
-    c: Array
-
-    def block(self, rows: Indices, columns: Indices) -> Array:
-        """A block of G."""
-
-    def gradient(self, columns: Indices, weights: Array) -> Array:
-        """``c − Gw``, where w has these weights at these columns and is zero elsewhere."""
-
-
 class ActiveSet:
     """The non-zero weights and a Cholesky factor of their columns, kept from solve to solve."""
 
-    def __init__(self, quadratic: Quadratic) -> None:
+    def __init__(self, quadratic: Gram | Rows) -> None:
         self.columns: Indices = np.empty(0, dtype=np.intp)
         self.weights: Array = np.empty(0)
         self._signs: Array = np.empty(0)
@@ -44,7 +31,7 @@ class ActiveSet:
         self.dropped = 0  # how many times a column has left
         self.use(quadratic)
 
-    def use(self, quadratic: Quadratic) -> None:
+    def use(self, quadratic: Gram | Rows) -> None:
         """Take gradients from this form of the problem from now on."""
         self.quadratic, self._size = quadratic, abs(quadratic.c).max()
         self.gradient = quadratic.gradient(self.columns, self.weights)

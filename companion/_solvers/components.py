@@ -8,8 +8,6 @@ Partial least squares lets y choose the directions. Each new one is ``Xᵀe``, t
 columns with the residual e of the fit so far, and w is least squares within the first m of them.
 """
 
-from collections.abc import Iterator
-
 import numpy as np
 from scipy.linalg import solve_triangular
 
@@ -33,32 +31,34 @@ def partial_least_squares(design: Design, most: int) -> tuple[Array, Array]:
 
     Once a target has reached least squares, further components leave its weights as they are.
     """
-    for factor, limit in _factors(design, most):
-        if (coefs := _components(design, factor, most, limit)) is not None:
-            return coefs, factor.intercept(coefs)
-    raise AssertionError("The last factor has no limit.")
-
-
-def _factors(design: Design, most: int) -> Iterator[tuple[Factor, float]]:
-    """What can stand in for the rows, quickest first, and the condition up to which it does."""
     few = _PASS_COST * most * design.k < design.p and design.rows * design.p <= MOST_COPIED
-    if few and not design.summarised:
-        yield design.rows_as_factor(), np.inf
-    if not design.wide and design.condition > GRAM_LIMIT:
-        # The first components seldom reach the weak directions that the Gram matrix has lost.
-        # A ridge as small as its rounding lets it be factored.
-        moments = design.moments
-        squares = moments.xx.diagonal()
-        root, condition = cholesky(moments.xx, np.where(squares > 0, design.p * EPS * squares, 1))
-        if condition < np.inf:
-            target = solve_triangular(root, moments.xy, trans="T")
-            rough = Factor(moments.x_mean, moments.y_mean, root, target, np.zeros(design.k))
-            yield rough, GRAM_LIMIT / design.p
-    yield design.factor, np.inf
+    rows = design.rows_as_factor() if few and not design.summarised else None
+    if not rows and (rough := _rough_factor(design)):
+        coefs, resolved = _components(design, rough, most, GRAM_LIMIT / design.p)
+        if resolved:
+            return coefs, rough.intercept(coefs)
+    factor = rows or design.factor
+    coefs, _ = _components(design, factor, most, np.inf)
+    return coefs, factor.intercept(coefs)
 
 
-def _components(design: Design, factor: Factor, most: int, limit: float) -> Array | None:
-    """The weights; or None if the squares in some direction cancel by more than ``limit``."""
+def _rough_factor(design: Design) -> Factor | None:
+    """A factor of an ill-conditioned Gram matrix, with a ridge as small as its rounding.
+
+    It has lost the weak directions, but the first components seldom reach those.
+    """
+    if design.wide or design.condition <= GRAM_LIMIT:
+        return None
+    moments, squares = design.moments, design.moments.xx.diagonal()
+    root, condition = cholesky(moments.xx, np.where(squares > 0, design.p * EPS * squares, 1))
+    if condition == np.inf:
+        return None
+    target = solve_triangular(root, moments.xy, trans="T")
+    return Factor(moments.x_mean, moments.y_mean, root, target, np.zeros(design.k))
+
+
+def _components(design: Design, factor: Factor, most: int, limit: float) -> tuple[Array, bool]:
+    """The weights, and False if it stopped where a direction's squares cancel beyond ``limit``."""
     rounding = design.rounding(factor)
     X, varies = factor.root, factor.norms > rounding
     steps = np.zeros((most, design.p, design.k))
@@ -78,11 +78,11 @@ def _components(design: Design, factor: Factor, most: int, limit: float) -> Arra
             gradients[m] = gradient / np.linalg.norm(gradient)
             scores[m], directions[m] = score / length, direction / length
             if limit < np.inf and factor.norms**2 @ directions[m] ** 2 > limit:
-                return None
+                return steps, False
             slope = scores[m] @ residual
             residual -= slope * scores[m]
             steps[m, :, target] = slope * directions[m]
-    return steps.cumsum(axis=0)
+    return steps.cumsum(axis=0), True
 
 
 def _orthogonalised(vector: Array, axes: Array) -> tuple[Array, Array]:

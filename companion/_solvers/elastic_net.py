@@ -11,11 +11,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from companion._design import GRAM_LIMIT, Design, Factor, Moments
+from companion._design import GRAM_LIMIT, Design, Moments
 from companion._design.derived import SelectedDesign
 from companion._solvers.active_set import ActiveSet
 from companion._solvers.dual import Dual
 from companion._solvers.knots import follow_knots
+from companion._solvers.quadratics import Gram, Rows
 from companion._types import EPS, Array, Indices, Mask
 
 #: The solver approaches a distant penalty in steps of this ratio, each a warm start for the next.
@@ -50,8 +51,8 @@ def elastic_net(design: Design, alphas: Array, l1_ratio: float) -> SparseFits:
     # The penalties on columns of unit length, per unit of alpha. Constant columns never enter.
     l1 = np.where(varies, design.total_weight * l1_ratio / 2 * scale, 1.0)
     l2 = design.total_weight * (1 - l1_ratio) * scale**2 if l1_ratio < 1 else None
-    rows = cache(lambda: _Rows(design.qr, scale))
-    fast = _Gram(summary, scale) if isinstance(summary, Moments) else rows()
+    rows = cache(lambda: Rows(design.qr, scale))
+    fast = Gram(summary, scale) if isinstance(summary, Moments) else rows()
 
     coefs, ties = np.zeros((len(alphas), design.p, design.k)), set[int]()
     for target in range(design.k):
@@ -66,7 +67,8 @@ def elastic_net(design: Design, alphas: Array, l1_ratio: float) -> SparseFits:
 def _screened(design: Design, alphas: Array, l1_ratio: float) -> SparseFits | None:
     """Solve on a few columns, and add those that break the KKT conditions most, until none does.
 
-    It gives None if the weights prove not to be sparse, or a few rounds do not find them.
+    It gives None once a sixth of the weights are non-zero, or after a few rounds: by then XᵀX is
+    the quicker way.
     """
     coefs, chosen = np.zeros((len(alphas), design.p, design.k)), np.empty(0, dtype=np.intp)
     fits = SparseFits(coefs, np.tile(design.means[1], (len(alphas), 1)), chosen)
@@ -83,7 +85,7 @@ def _screened(design: Design, alphas: Array, l1_ratio: float) -> SparseFits | No
         chosen = np.union1d(chosen, (-pull).argsort()[: min(count, design.p // 16)])
         some = elastic_net(SelectedDesign(design, chosen), alphas, l1_ratio)
         coefs[:, chosen], fits = some.coefs, SparseFits(coefs, some.intercepts, chosen[some.ties])
-        if 6 * coefs.any(axis=(0, 2)).sum() > design.p:
+        if coefs.any(axis=(0, 2)).mean() > 1 / 6:
             break
     return None
 
@@ -93,8 +95,8 @@ class _Path:
 
     def __init__(
         self,
-        fast: "_Gram | _Rows",
-        rows: Callable[[], "_Rows"],
+        fast: Gram | Rows,
+        rows: Callable[[], Rows],
         target: int,
         l1: Array,
         l2: Array | None,
@@ -104,14 +106,14 @@ class _Path:
         self._l1, self._l2, self._alphas, self.ties = l1, l2, alphas, set[int]()
         self._dual: Dual | None = None
         self._dual_failed = False
+        # A knot costs p², and there are about p of them however few the alphas. So a large problem
+        # turns to them only once the active set has dropped this many columns.
+        self._patience = 0 if len(l1) <= min(40 * len(alphas), 300) else len(l1) // 4
 
     def weights(self) -> Array:
         """The weights (alphas, p) of the columns of unit length."""
-        p, count = len(self._l1), len(self._alphas)
-        weights, exact = np.zeros((count, p)), np.zeros(count, dtype=bool)
-        # A knot costs p², and there are about p of them however few the alphas. The active set
-        # takes many columns in one step, unless they are close to dependent.
-        self._patience = 0 if p <= min(40 * count, 300) else p // 4
+        count = len(self._alphas)
+        weights, exact = np.zeros((count, len(self._l1))), np.zeros(count, dtype=bool)
         if not self._patience and self._knots:
             weights, exact = self._knots
         if not exact.all():
@@ -123,7 +125,7 @@ class _Path:
 
     @cached_property
     def _knots(self) -> tuple[Array, Mask] | None:
-        if self._l2 is not None or not isinstance(self._fast, _Gram):
+        if self._l2 is not None or not isinstance(self._fast, Gram):
             return None
         return follow_knots(self._fast.gram, self._fast.c, self._l1, self._alphas)
 
@@ -141,7 +143,7 @@ class _Path:
             return weights
         solved = self._by_active_set(alpha)
         if not solved or active.least_pivot < 1 / GRAM_LIMIT:
-            if isinstance(active.quadratic, _Gram):
+            if isinstance(active.quadratic, Gram):
                 active.use(self._accurate())
             solved = self._by_active_set(alpha, polish=2)
         if not solved:
@@ -162,7 +164,7 @@ class _Path:
     def _by_dual(self, alpha: float) -> Array | None:
         """The dual takes over once the non-zero weights outnumber the rows, until it fails."""
         active, rows = self._active, self._fast
-        if self._l2 is None or not isinstance(rows, _Rows):
+        if self._l2 is None or not isinstance(rows, Rows):
             return None
         if self._dual_failed or len(active.columns) <= len(rows.target):
             return None
@@ -188,61 +190,3 @@ def _ties(active: ActiveSet, l1: Array) -> list[int]:
         if rest[0, 0] <= 16 * EPS * (1 + recipe @ recipe):
             tied += [column, *active.columns[abs(recipe) > 1e-6 * abs(recipe).max()]]
     return tied
-
-
-class _Gram:
-    """The loss of one target at a time, from the Gram matrix."""
-
-    c: Array
-
-    def __init__(self, moments: Moments, scale: Array) -> None:
-        self.gram = moments.xx * scale
-        self.gram *= scale[:, None]
-        self._products = moments.xy * scale[:, None]
-
-    def for_target(self, target: int) -> "_Gram":
-        self.c = self._products[:, target].copy()
-        return self
-
-    def block(self, rows: Indices, columns: Indices) -> Array:
-        return self.gram.take(rows, axis=0).take(columns, axis=1)
-
-    def gradient(self, columns: Indices, weights: Array) -> Array:
-        return self.c - _combination(self.gram, columns, weights)
-
-
-class _Rows:
-    """The same from a factor, which is more accurate and, for wide data, smaller."""
-
-    c: Array
-
-    def __init__(self, factor: Factor, scale: Array) -> None:
-        self.columns = np.multiply(factor.root.T, scale[:, None], order="C")
-        self._targets = factor.target
-
-    def for_target(self, target: int) -> "_Rows":
-        self.target = self._targets[:, target]
-        self.c = self.columns @ self.target
-        return self
-
-    @cached_property
-    def _gram(self) -> Array:
-        return self.columns @ self.columns.T
-
-    def block(self, rows: Indices, columns: Indices) -> Array:
-        if self.columns.shape[1] < len(self.columns):
-            return self.columns[rows] @ self.columns[columns].T
-        return self._gram.take(rows, axis=0).take(columns, axis=1)
-
-    def residual(self, columns: Indices, weights: Array) -> Array:
-        return self.target - _combination(self.columns, columns, weights)
-
-    def gradient(self, columns: Indices, weights: Array) -> Array:
-        return self.columns @ self.residual(columns, weights)
-
-
-def _combination(matrix: Array, rows: Indices, weights: Array) -> Array:
-    """``weights @ matrix[rows]``, with no copy if those are many of the rows."""
-    if 4 * len(rows) < len(matrix):
-        return weights @ matrix.take(rows, axis=0)
-    return np.bincount(rows, weights, len(matrix)) @ matrix

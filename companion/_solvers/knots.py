@@ -54,7 +54,7 @@ def _walk(gram: Array, c: Array, l1: Array, alphas: Array) -> tuple[Array, Mask]
             j = int(knots.argmax())
             if not knots[j] > alphas[done]:
                 stop = falling.searchsorted(-knots[j], "right")
-                weights[done:stop] = (alphas[done:stop, None] * slope - level) * (known != 0)
+                weights[done:stop] = np.where(known, alphas[done:stop, None] * slope - level, 0)
                 if (done := int(stop)) == count:
                     break
             row = np.subtract(base[j], left[:saved, j].dot(right[:saved]), out=right[saved])

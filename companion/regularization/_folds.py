@@ -17,6 +17,7 @@ DEFAULT_FOLDS = 5
 _KEPT_ENTRIES = 2**24
 #: A taller table is dealt in runs of rows, so that no array of row numbers grows with it.
 _TALLEST_DEALT, _RUNS_PER_FOLD = 2**21, 8
+#: Up to this many folds are merged directly into each training set.
 _BUNDLE = 16
 _GOLDEN = (5**0.5 - 1) / 2
 
