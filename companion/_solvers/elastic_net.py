@@ -6,7 +6,7 @@ they hold. There are two shortcuts: ``knots`` for the lasso, and ``dual`` for a 
 """
 
 from collections.abc import Callable
-from functools import cache, cached_property
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -51,14 +51,17 @@ def elastic_net(design: Design, alphas: Array, l1_ratio: float) -> SparseFits:
     # The penalties on columns of unit length, per unit of alpha. Constant columns never enter.
     l1 = np.where(varies, design.total_weight * l1_ratio / 2 * scale, 1.0)
     l2 = design.total_weight * (1 - l1_ratio) * scale**2 if l1_ratio < 1 else None
-    rows = cache(lambda: Rows(design.qr, scale))
-    fast = Gram(summary, scale) if isinstance(summary, Moments) else rows()
+    fast = Gram(summary, scale) if isinstance(summary, Moments) else Rows(summary, scale)
+
+    def accurate() -> Rows:
+        """The loss of the target at hand, for where the Gram matrix is too coarse."""
+        return Rows(design.qr, scale).for_target(target)
 
     coefs, ties = np.zeros((len(alphas), design.p, design.k)), set[int]()
     for target in range(design.k):
         own = alphas if alphas.ndim == 1 else alphas[:, target]
         places = (-own).argsort()
-        path = _Path(fast, rows, target, l1, l2, own[places])
+        path = _Path(fast.for_target(target), accurate, l1, l2, own[places])
         coefs[places, :, target] = path.weights() * scale
         ties |= path.ties
     return SparseFits(coefs, summary.intercept(coefs), np.array(sorted(ties), dtype=np.intp))
@@ -96,13 +99,12 @@ class _Path:
     def __init__(
         self,
         fast: Gram | Rows,
-        rows: Callable[[], Rows],
-        target: int,
+        accurate: Callable[[], Rows],
         l1: Array,
         l2: Array | None,
         alphas: Array,
     ) -> None:
-        self._fast, self._accurate = fast.for_target(target), lambda: rows().for_target(target)
+        self._fast, self._accurate = fast, accurate
         self._l1, self._l2, self._alphas, self.ties = l1, l2, alphas, set[int]()
         self._dual: Dual | None = None
         self._dual_failed = False
@@ -112,10 +114,8 @@ class _Path:
 
     def weights(self) -> Array:
         """The weights (alphas, p) of the columns of unit length."""
-        count = len(self._alphas)
-        weights, exact = np.zeros((count, len(self._l1))), np.zeros(count, dtype=bool)
-        if not self._patience and self._knots:
-            weights, exact = self._knots
+        knots, count = None if self._patience else self._knots, len(self._alphas)
+        weights, exact = knots or (np.zeros((count, len(self._l1))), np.zeros(count, dtype=bool))
         if not exact.all():
             self._active = ActiveSet(self._fast)
             self._reached = float((abs(self._fast.c) / self._l1).max())

@@ -6,6 +6,8 @@ which is one sweep of a symmetric tableau. Sweeps let rounding errors build up, 
 final only if it passes the optimality conditions. The active-set method starts from the others.
 """
 
+import math
+
 import numpy as np
 from scipy.linalg import blas
 
@@ -52,22 +54,22 @@ def _walk(gram: Array, c: Array, l1: Array, alphas: Array) -> tuple[Array, Mask]
             knots = level / (slope + np.copysign(room, level))
             knots[level * known < 0] = 0
             j = int(knots.argmax())
-            if not knots[j] > alphas[done]:
+            if not knots.item(j) > alphas.item(done):
                 stop = falling.searchsorted(-knots[j], "right")
                 weights[done:stop] = np.where(known, alphas[done:stop, None] * slope - level, 0)
                 if (done := int(stop)) == count:
                     break
-            row = np.subtract(base[j], left[:saved, j].dot(right[:saved]), out=right[saved])
+            row = np.subtract(base[j], left[:saved, j].dot(right[:saved]), right[saved])
             pivot, was = row.item(j), known.item(j)
             size = -pivot if was else pivot
             if size * GRAM_LIMIT < 1:
                 separated[done:] = False
                 if size < LEAST_PIVOT:
                     break
-            now = 0.0 if was else l1[j] if level[j] > 0 else -l1[j]
-            known[j], room[j] = now, l1[j] if was else 0.0
-            height, rise = level[j], slope[j] + now
-            column = np.divide(row, pivot, out=left[saved])
+            height, bound = level.item(j), l1.item(j)
+            now = 0.0 if was else math.copysign(bound, height)
+            known[j], room[j], rise = now, bound - abs(now), slope.item(j) + now
+            column = np.divide(row, pivot, left[saved])
             blas.daxpy(column, level, p, -height)
             blas.daxpy(column, slope, p, -rise)
             level[j], slope[j] = -height / size, -rise / size - was
