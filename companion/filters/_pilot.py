@@ -134,7 +134,7 @@ class Pilot:
         The evidence expects them to be as large as the others, so alone it would miss a faint tail.
         """
         first, others = counts[0], counts[1:]
-        drop = self.probe.n * np.log(fit.loss[first] / fit.loss[others])
+        drop = (self.probe.n - others) * np.log(fit.loss[first] / fit.loss[others])
         significant = drop > special.chdtri(others - first, _CHANCE)
         return bool((significant | (fit.evidence[others] > fit.evidence[first] + HINT)).any())
 

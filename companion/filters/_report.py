@@ -99,7 +99,9 @@ def _fit_design(estimator: LinearModel, design: LaggedDesign, noise: str | int) 
     predictive = coef.copy()
     wider = np.flatnonzero([own.fitted["coef_"].size > len(own.shown) for own in outcomes])
     if wider.size:
-        predictive[wider] = prediction_weights(estimator, design.of_targets(wider), coef[wider].T).T
+        predictive[wider] = prediction_weights(
+            estimator, design.of_targets(wider), coef[wider].T, [outcomes[j] for j in wider]
+        ).T
     if isinstance(design, WithinTrialsDesign):
         counts, X, Y = design.trial_means
         baselines = Y.T - coef @ X.T

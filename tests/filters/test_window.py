@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from numpy.testing import assert_allclose
 from oracles import relative_gap
+from recordings import ar
 from scipy import signal
 
 import companion as cp
@@ -100,3 +101,14 @@ def test_each_target_has_its_own_window_across_trials_and_gaps(rng):
     assert fit.n_rows_[1] < fit.n_rows_[0] == alone.n_rows_
     assert fit.estimator_.prior_sd_.shape == fit.estimator_.stderr_.shape == (2, 30)
     assert fit.data_share()[1].shape[:2] == (2, 2)
+
+
+@pytest.mark.parametrize("seed", [3, 23])
+def test_a_window_widened_by_chance_keeps_the_weights_that_slow_noise_did_not_mislead(seed):
+    rng = np.random.default_rng(seed)
+    x = ar(rng, (3000, 14), 0.8)
+    x += x[:, :1]
+    signal = x.mean(axis=1)
+    fit = cp.LinearFilter(range(-20, 20)).fit(x, signal + 4.2 * ar(rng, 3000, 0.7))
+    assert fit._fit.outcomes[0].window != (-20, 19)
+    assert np.nanmean((fit.predict(x) - signal) ** 2) < 0.3  # the plain fit leaves 0.7 or more
