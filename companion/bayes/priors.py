@@ -4,7 +4,6 @@ from math import exp, log
 from typing import NamedTuple, Protocol
 
 import numpy as np
-from scipy import linalg
 
 from companion._linalg import cholesky, invert_lower
 from companion._types import EPS, Array, Indices
@@ -197,7 +196,12 @@ class DifferencePrior:
 
     def __init__(self, positions: Indices, order: int) -> None:
         self._D = difference_matrix(positions, order)
-        self._inverse, self._free = linalg.pinv(self._D, rtol=0), linalg.null_space(self._D, 0)
+        times = (positions - positions.mean()) / max(np.ptp(positions), 1)
+        self._free = np.linalg.qr(np.vander(times, order))[0]
+        # Weights follow from their differences by summing, once the first few are set to zero.
+        rest, self._inverse = np.argsort(positions)[order:], np.zeros(self._D.T.shape)
+        self._inverse[rest] = invert_lower(self._D[:, rest])
+        self._inverse -= self._free @ (self._free.T @ self._inverse)
 
     def tune(self, data: Likelihood, old: Tuned) -> Tuned:
         """The λ of greatest evidence."""
@@ -217,6 +221,6 @@ class DifferencePrior:
 
     def given(self, penalty: float) -> Tuned:
         """The member with that λ, and a trace of a penalty on polynomials that the data miss."""
-        precision = penalty * self._D.T @ self._D + 1e-14 * self._free @ self._free.T
+        precision = penalty * (self._D.T @ self._D) + 1e-14 * self._free @ self._free.T
         K = self._inverse @ self._inverse.T / penalty + self._free @ self._free.T
         return Tuned(K, precision, np.array([penalty]))

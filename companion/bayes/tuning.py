@@ -129,10 +129,10 @@ class Tuner:
                 self._share(gram, mean, priors, pool)
             if self.uncorrelated:
                 mean = self._nearly_apart(gram, priors, mean.coef)
-            # The terms have settled when they no longer move one another.
+            # The terms have settled when they move one another by under one error per input.
             local = np.concatenate([prior.coef.ravel() for prior in priors])
             moved = distance(gram, [prior.precision for prior in priors], mean, local)
-            if len(terms) == 1 or moved < SETTLED * len(terms):
+            if len(terms) == 1 or moved < SETTLED * sum(term.inputs for term in terms):
                 break
         each = [tuned[j]._replace(prior=prior) for j, prior in enumerate(priors)]
         if self.uncorrelated or not pools:

@@ -114,8 +114,10 @@ def _solved(
         for place, j in enumerate(some):
             results[j] = {key: values[place : place + 1] for key, values in fitted.items()}
 
-    serial = sum(len(model.coef) > 0 for model in models)
-    side_by_side(solve, whitened(design, models), serial, design.p)
+    groups, serial = whitened(design, models), sum(len(model.coef) > 0 for model in models)
+    if serial < design.k:  # the targets with white noise come first, and as one problem
+        solve(next(groups))
+    side_by_side(solve, groups, serial, design.p)
     estimates: list[Any] = [own.get("_estimates", [None])[0] for own in results]
     unseen = np.zeros((design.k, lagged.sum()), dtype=bool)
     if estimates[0] is not None:

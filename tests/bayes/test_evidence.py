@@ -9,7 +9,7 @@ from scipy import linalg, optimize, stats
 from companion._linalg import cholesky, invert_lower, solve_columns
 from companion.bayes.evidence import LeastSquares, Likelihood, Spectrum
 from companion.bayes.posterior import Gram, Precision, penalised_root, refined_mean, sweep
-from companion.bayes.priors import LocalisedPrior, Tuned
+from companion.bayes.priors import DifferencePrior, LocalisedPrior, Tuned, difference_matrix
 from companion.bayes.search import Fit, maximise_evidence
 from companion.bayes.sets import Axes, Product
 
@@ -104,6 +104,17 @@ def test_the_tuned_evidence_is_never_below_ridges(shape):
         X, y, gram = problem(rng, SHAPES[shape], 40)
         ours = density(X, y, PRIOR.tune(gram.likelihood(), Tuned.ridge(20)).K)
         assert ours > max(density(X, y, v * np.eye(20)) for v in np.logspace(-4, 5, 28)) - 0.01
+
+
+@pytest.mark.parametrize("order", range(4))
+def test_a_prior_on_differences_inverts_its_penalty_and_frees_the_polynomials(rng, order):
+    positions = rng.permutation(np.r_[:90, 100:200:2])
+    D = difference_matrix(positions, order)
+    inverse, free = linalg.pinv(D), linalg.null_space(D)
+    expected = inverse @ inverse.T / 3 + free @ free.T
+    assert_allclose(
+        DifferencePrior(positions, order).given(3).K, expected, atol=1e-8 * expected.max()
+    )
 
 
 def random_precisions(rng, shapes):

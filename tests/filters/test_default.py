@@ -1,6 +1,7 @@
 """``LinearFilter`` with nothing set but its lags."""
 
 import pickle
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -158,3 +159,16 @@ def test_a_pickle_keeps_the_fit_and_not_the_recording(rng):
 def test_too_many_weights_are_refused():
     with pytest.raises(ValueError, match=r"Too large.*10,000 weights"):
         default(np.zeros((200, 100)), np.zeros(200), range(100))
+
+
+def test_a_decoder_with_serial_noise_holds_few_matrices_at_once(rng):
+    x = signal.lfilter([1], [1, -0.8], rng.standard_normal((5000, 20)), axis=0)
+    x += x[:, :1]
+    y = x.mean(axis=1) + 3 * signal.lfilter([1], [1, -0.7], rng.standard_normal(5000))
+    tracemalloc.start()
+    fit = cp.LinearFilter(range(-30, 30)).fit(x, y)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert fit.noise_order_ > 0
+    # The pilot has 16 more lags. At 128 inputs of 65 lags, this many matrices are under 4 GB.
+    assert peak < 5.5 * 8 * (20 * 76) ** 2
