@@ -19,7 +19,9 @@ def main() -> None:
         "accuracy": accuracy.report,
         "coverage": coverage.report,
         "recovery": recovery.report,
-        "headline": lambda: race.report(chain(tables.headline(), filters.headline()), args.only),
+        "headline": lambda: race.report(
+            chain(tables.headline(), filters.headline(args.threads)), args.only
+        ),
         "others": lambda: race.report(others, args.only, False),
         "scale": scale.report,
     }

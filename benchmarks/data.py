@@ -7,6 +7,15 @@ from scipy.signal import lfilter, oaconvolve
 import companion as cp
 from companion._types import Array
 
+#: The samples, lags, inputs and outputs of each kind of study.
+STUDIES = {
+    "envelope": (50_000, 80, 1, 48),
+    "spikes": (40_000, 20, 20, 5),
+    "voxels": (1_500, 14, 4, 100),
+    "decoder": (25_000, 30, 40, 1),
+    "room": (150_000, 350, 1, 2),
+}
+
 
 def table(n: int, p: int, correlation: float = 0.5) -> tuple[Array, Array]:
     """Equally correlated columns with standard normal weights and noise."""
@@ -54,9 +63,30 @@ def speech(n: int = 20 * 60 * 64, outputs: int = 32) -> tuple[Array, Array]:
     ]
     x -= x.mean(axis=0)
     signal = oaconvolve(x, h.T, axes=0)[:n].sum(axis=1)
+    noise = _pink(rng, n, outputs)
+    return x, np.outer(signal / signal.std(), rng.normal(0, 0.15, outputs)) + noise
+
+
+def study(kind: str) -> tuple[Array, Array, int]:
+    """The input, the output and the number of lags of a typical study, all with a mean of zero."""
+    n, lags, inputs, outputs = STUDIES[kind]
+    rng, k = np.random.default_rng([n, lags]), np.arange(lags)
+    x = lfilter([1], [1, -0.8], rng.standard_normal((n, inputs)), axis=0)
+    x += x.mean(axis=1, keepdims=True)
+    if kind == "voxels":
+        x = 1.0 * (rng.random((n, inputs)) < 0.1)
+    x -= x.mean(axis=0)
+    h = np.outer(np.exp(-(((k - lags / 4) / (lags / 8)) ** 2)), rng.uniform(0.2, 1, inputs))
+    signal = oaconvolve(x, h, axes=0)[:n].sum(axis=1)
+    y = np.outer(signal / signal.std(), rng.uniform(0.1, 0.7, outputs))
+    y = 1.0 * rng.poisson(0.1 * np.exp(1.5 * y)) if kind == "spikes" else y + _pink(rng, n, outputs)
+    return x, y - y.mean(axis=0), lags
+
+
+def _pink(rng: np.random.Generator, n: int, outputs: int) -> Array:
     shape = np.maximum(np.fft.rfftfreq(n), 0.1 / 64)[:, None] ** -0.5
     noise = np.fft.irfft(np.fft.rfft(rng.standard_normal((n, outputs)), axis=0) * shape, n, axis=0)
-    return x, np.outer(signal / signal.std(), rng.normal(0, 0.15, outputs)) + noise / noise.std()
+    return noise / noise.std()
 
 
 def lasso_grid(X: Array, y: Array) -> Array:

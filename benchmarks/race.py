@@ -70,7 +70,7 @@ def run(race: Race, memory: bool) -> list[str]:
         best = min(agreeing, key=lambda name: timed[name][0])
         ratio = timed[best][0] / own
         verdict = f"{race.target:g}×" + ("" if ratio >= race.target else " **missed**")
-        row += [f"{gaps[best]:.0e}", f"{ratio:,.{int(ratio < 20)}f}×", verdict]
+        row += [f"{gaps[best]:.0e}", f"{ratio:,.{(ratio < 20) + (ratio < 0.1)}f}×", verdict]
         if memory:
             row.append(
                 f"{peak_megabytes(race.ours):,.0f} / {peak_megabytes(race.peers[best]):,.0f}"

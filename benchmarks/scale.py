@@ -1,11 +1,13 @@
 """Time and memory at ten times the rows, and on a table that is read from disk."""
 
 import tempfile
+import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
 import numpy as np
+from scipy.signal import lfilter
 
 import companion as cp
 from benchmarks import data, filters, tables
@@ -28,11 +30,13 @@ JOBS: list[Job] = [
 
 
 def report() -> None:
-    """Print the table of growth, and that for the mapped file."""
+    """Print the tables of growth, of the mapped file, and of the widest filter."""
     header = ["job", "time", "over that of a tenth of the rows", "input MB", "extra MB"]
     print_table(header, (_growth(*job) for job in JOBS))
     print()
     print_table(["job on a mapped file", "time", "input MB", "extra MB"], _mapped(4_000_000, 50))
+    print()
+    print_table(["job", "time", "extra MB"], [_decoder(128, 65)])
 
 
 def _growth(
@@ -65,3 +69,17 @@ def _mapped(n: int, p: int) -> Iterator[list[str]]:
         for name, call in calls.items():
             sizes = (f"{mb:,.0f}" for mb in (table.nbytes / 1e6, peak_megabytes(call)))
             yield [f"{name}, {n:,} × {p}", duration(seconds(call)[0]), *sizes]
+
+
+def _decoder(channels: int, lags: int) -> list[str]:
+    """Reconstruct a stimulus from noisy, correlated channels. One run gives time and memory."""
+    rng, n = np.random.default_rng(0), 40_000
+    sources = lfilter([1], [1, -0.9], rng.standard_normal((n, 21)), axis=0)
+    y = sources[:, 0].copy()
+    sources[:, 0] = np.convolve(y, np.exp(-((np.arange(40) - 12) ** 2) / 32) / 50)[:n]
+    x = sources @ rng.standard_normal((21, channels))
+    x += lfilter([1], [1, -0.7], rng.standard_normal(x.shape), axis=0)
+    start = time.perf_counter()
+    peak = peak_megabytes(lambda: cp.LinearFilter(range(1 - lags, 1)).fit(x, y).band())
+    job = f"default filter with bands, {n:,} samples × {lags} lags, {channels} in, 1 out"
+    return [job, duration(time.perf_counter() - start), f"{peak:,.0f}"]
