@@ -182,3 +182,13 @@ def test_a_factor_has_one_generalised_vif(table):
     factors = inflation_factors(design, column_rank(design))
     assert factors[1] == pytest.approx(det(R[1:3, 1:3]) * det(R[rest][:, rest]) / det(R))
     assert_allclose(factors[[0, 2, 3]], np.linalg.inv(R).diagonal()[rest])
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+def test_a_polars_frame_of_one_float_type_keeps_its_names_rounding_and_gaps(rng, dtype):
+    a, b = rng.normal(50, 10, (2, 200)).astype(dtype)
+    X = pl.DataFrame({"a": a, "b": b, "total": a + b})
+    with pytest.warns(cp.NotUniqueWarning, match="'a', 'b', 'total'"):
+        cp.OLS().fit(X, rng.normal(size=200))
+    with pytest.raises(ValueError, match="Row 0 of column 'b' of X is missing"):
+        cp.OLS().fit(X.with_columns(pl.col("b").shift()), a)
