@@ -238,7 +238,7 @@ class LeastSquaresEstimate(Estimate):
             df, shrink = min(self.meat.df[columns].min(), spare), spare / self.meat.units
         if not (q and df > 0 and np.isfinite(root).all()):
             return FTest(np.nan, np.nan, q, float(max(df, 0)))
-        triangle, statistic = linalg.qr(root.T, mode="r")[0][:q], np.inf
+        triangle, statistic = np.asarray(np.linalg.qr(root.T, mode="r")), np.inf
         if triangle.diagonal().all():
             scores = linalg.solve_triangular(triangle, c @ self.coef, trans="T")
             statistic = float(scores @ scores) / q
