@@ -104,11 +104,14 @@ class LaggedDesign(Design):
         other._known = vars(self).get("_fast_moments") or self._known
         return other
 
-    def of_targets(self, targets: Indices) -> Self:
-        """The design for some of its targets, in ascending order, with what is known of them."""
-        if len(targets) == self.k:
+    def of_targets(self, targets: Indices, copy: bool = False) -> Self:
+        """The design for some of its targets, in ascending order, with what is known of them.
+
+        In a copy each target's samples are adjacent, which pays if they are read many times.
+        """
+        if len(targets) == self.k and not copy:
             return self
-        part = self.with_targets(self.recording.y[:, targets])
+        part = self.with_targets(self.recording.y.T[targets].T)
         if known := vars(self).get("means"):
             part.means = known[0], known[1][targets]
         if known := vars(self).get("_fast_moments"):

@@ -142,13 +142,15 @@ def refined_mean(
     return posterior_mean(gram, penalised_root(gram, precisions))
 
 
-def distance(gram: Gram, precisions: Sequence[Precision], mean: Mean, w: Array) -> float:
-    """How many squared standard errors, in all, some weights lie from the mean.
+def distance(gram: Gram, precisions: Sequence[Precision], new: Mean, old: Mean) -> float:
+    """How many squared standard errors, in all, the weights have moved.
 
-    With no precisions, it is the fitted values that are compared.
+    A change in the noise variance counts as well. It changes every weight's signal-to-noise ratio,
+    whose logarithm is known to within √2. With no precisions, the fitted values are compared.
     """
-    step = mean.coef - w.ravel()
-    return float(step @ penalised_times(gram, precisions, step)) * gram.df / mean.loss
+    step, drift = new.coef - old.coef, np.log(new.loss / old.loss)
+    moved = step @ penalised_times(gram, precisions, step) * gram.df / new.loss
+    return float(moved + len(step) * drift**2 / 2)
 
 
 def sweep(

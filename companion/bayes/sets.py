@@ -57,17 +57,17 @@ class Axes:
 
     def tune(self, start: Product, lags: Prior, inputs: Prior | None) -> Product:
         """Raise the evidence from a start. With no prior across the inputs, they stay apart."""
-        prior = start
+        prior, old = start, None
         for turn in range(_MOST_TURNS):
-            old = prior.coef.ravel()
             if inputs is None or not turn % 2:
                 prior, mean = self._tuned(prior, lags, across=False)
             else:
                 prior, mean = self._tuned(prior, inputs, across=True)
                 size = prior.inputs.K.diagonal().mean()  # only the scale of the product matters
                 prior = Product(prior.inputs.scaled(1 / size), prior.lags.scaled(size), prior.coef)
-            if turn and distance(self.gram, [], mean, old) < SETTLED / 4:  # half a standard error
+            if old and distance(self.gram, [], mean, old) < SETTLED / 4:  # half a standard error
                 break
+            old = mean
         return prior
 
     def _tuned(self, prior: Product, family: Prior, across: bool) -> tuple[Product, Mean]:

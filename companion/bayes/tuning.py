@@ -117,6 +117,7 @@ class Tuner:
         for pool in pools:
             self._share(gram, mean, priors, pool)
         for _ in range(_MOST_SWEEPS):
+            loss = mean.loss
             if self.uncorrelated:
                 for j, term in enumerate(terms):
                     retune(j, hold_others(gram, mean, term.columns))
@@ -131,7 +132,7 @@ class Tuner:
                 mean = self._nearly_apart(gram, priors, mean.coef)
             # The terms have settled when they move one another by under one error per input.
             local = np.concatenate([prior.coef.ravel() for prior in priors])
-            moved = distance(gram, [prior.precision for prior in priors], mean, local)
+            moved = distance(gram, [prior.precision for prior in priors], mean, Mean(local, loss))
             if len(terms) == 1 or moved < SETTLED * sum(term.inputs for term in terms):
                 break
         each = [tuned[j]._replace(prior=prior) for j, prior in enumerate(priors)]

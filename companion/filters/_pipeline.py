@@ -61,13 +61,15 @@ def _prepared(
     elif noise != "auto" or not estimator._models_noise:
         yield asked, everyone, [plain] * asked.k
     else:
-        # Each target is read many times from here on, so its samples had better be adjacent.
-        asked, own_past = asked.with_targets(np.asfortranarray(asked.recording.y)), forecasts(asked)
+        own_past = forecasts(asked)
         if (some := everyone[own_past]).size:
             yield asked.of_targets(some), some, [plain] * len(some)
         if (some := everyone[~own_past]).size:
             yield from _windows(
-                asked.of_targets(some), some, asked, np.zeros(len(some), dtype=bool)
+                asked.of_targets(some, copy=asked.k > 1),
+                some,
+                asked,
+                np.zeros(len(some), dtype=bool),
             )
 
 

@@ -172,3 +172,13 @@ def test_a_decoder_with_serial_noise_holds_few_matrices_at_once(rng):
     assert fit.noise_order_ > 0
     # The pilot has 16 more lags. At 128 inputs of 65 lags, this many matrices are under 4 GB.
     assert peak < 5.5 * 8 * (20 * 76) ** 2
+
+
+@pytest.mark.parametrize("sets", [None, {"pair": [0, 1]}])
+def test_tuning_goes_on_until_the_noise_of_a_short_clean_recording_is_found(sets):
+    for rng in map(np.random.default_rng, range(5)):
+        x = signal.lfilter([1], [1, -0.9], rng.standard_normal((60, 3)), axis=0)
+        h = rng.standard_normal((3, 3))
+        y = sum(np.convolve(own, taps)[:60] for own, taps in zip(x.T, h, strict=True))
+        fit = cp.LinearFilter(range(3), sets=sets).fit(x, y + 1e-5 * rng.standard_normal(60))
+        assert_allclose(fit.coef_, h, atol=1e-4)
