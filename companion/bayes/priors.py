@@ -76,18 +76,7 @@ class LocalisedPrior:
         self._places = places.reshape(len(positions), -1)
 
     def tune(self, data: Likelihood, old: Tuned) -> Tuned:
-        """Carry on from a shape that was tuned to these very weights, or else search afresh."""
-        if self._shaped(old) and not old.shared:
-            theta, fit = maximise_evidence(self, data, np.asarray(old.theta))
-        else:
-            theta, fit = max(self._peaks(data, old), key=lambda pair: pair[1].evidence)
-        return Tuned.of(fit.K)._replace(theta=theta, evidence=fit.evidence, coef=fit.coef)
-
-    def _shaped(self, prior: Tuned) -> bool:
-        return prior.theta is not None and bool(prior.theta[1] > self._RIDGE[1])
-
-    def _peaks(self, data: Likelihood, shared: Tuned) -> list[tuple[Array, Fit]]:
-        """Search from the shape of a pool, then from smooth weights, then from rough ones.
+        """Search from the old shape, then from smooth weights, then from rough ones.
 
         The evidence can have several peaks. A search that ends clearly above ridge has found what
         there is to find. If none ends above it, the answer is ridge.
@@ -103,16 +92,20 @@ class LocalisedPrior:
                 self, data, np.r_[theta[0] + log(signal / (power or 1)), theta[1:]]
             )
 
-        if self._shaped(shared):
-            found.append(search(np.asarray(shared.theta), shared.K))
-        if not found or found[0][1].evidence < ridge + len(self.means):
+        if old.theta is not None and old.theta[1] > self._RIDGE[1]:
+            theta = old.theta
+            found.append(
+                search(theta, old.K) if old.shared else maximise_evidence(self, data, theta)
+            )
+        if not found or (old.shared and found[0][1].evidence < ridge + len(self.means)):
             found.append(search(self._START, self.covariance_and_gradient(self._START)[0]))
         if max(fit.evidence for _, fit in found) < ridge:
             rough = np.r_[log(variance), -log(2 * self._span), self._START[2:]]
             found.append(maximise_evidence(self, data, rough))
             theta = np.r_[log(variance), self._RIDGE[1:]]
             found.append((theta, Fit(data, variance * np.eye(len(self._times)))))
-        return found
+        theta, fit = max(found, key=lambda pair: pair[1].evidence)
+        return Tuned.of(fit.K)._replace(theta=theta, evidence=fit.evidence, coef=fit.coef)
 
     def covariance_and_gradient(self, theta: Array) -> tuple[Array, Gradient]:
         """The covariance K, and how it changes with θ."""
