@@ -13,7 +13,7 @@ from formulaic.errors import FormulaicError
 from formulaic.transforms import TRANSFORMS
 
 from companion._limits import require_room
-from companion._tables.coding import Predictor, used_levels
+from companion._tables.coding import Predictor, level_label, used_levels
 from companion._tables.factors import read_column, tidy
 from companion._tables.missing import find_gaps
 from companion._types import EPS, Array, Mask
@@ -95,6 +95,20 @@ class Terms:
         self.columns = self._used_columns(data)
         self.data = pd.DataFrame(self.columns, pd.RangeIndex(len(data)), copy=False)
         self.gaps = find_gaps(self.data)
+        self._mentions = {name: variables_in(name, self.columns) for name in map(str, self.terms)}
+        uses = Counter(variable for own in self._mentions.values() for variable in own)
+        #: The terms that are one factor, whose variable no other term uses.
+        self.lone_factors = {
+            name: column
+            for name, own in self._mentions.items()
+            if (column := factor_column(name, self.columns)) is not None
+            and {uses[variable] for variable in own} == {1}
+        }
+        self._dummies = {
+            name
+            for name, column in self.lone_factors.items()
+            if column.dtype == "category" and "," not in name
+        }
 
     def _used_columns(self, data: pd.DataFrame) -> Columns:
         """A column that stands bare is read as in a data frame. Other text is only tidied."""
@@ -115,21 +129,11 @@ class Terms:
                 columns[name] = tidy(column)
         return columns
 
-    def lone_factors(self) -> dict[str, pd.Series]:
-        """The terms that are one factor, whose variable no other term uses."""
-        mentions = {name: variables_in(name, self.columns) for name in map(str, self.terms)}
-        uses = Counter(variable for own in mentions.values() for variable in own)
-        return {
-            name: column
-            for name, own in mentions.items()
-            if (column := factor_column(name, self.columns)) is not None
-            and {uses[variable] for variable in own} == {1}
-        }
-
     def evaluate(self, terms: list[Any], complete: Mask) -> tuple[Mask, Array | None, ModelMatrix]:
         """Those of the rows ``complete`` where every term has a value; y in all rows; and X there.
 
         Rows are dropped after the terms are computed, so ``x.shift(1)`` never reaches over a gap.
+        X lacks the lone factors with plain dummies, which ``coded`` makes far sooner.
         """
         target = None
         if self.target:
@@ -147,12 +151,40 @@ class Terms:
                 target[known] = left[:, 0]
             complete = complete & ~np.isnan(target)
         bare = self.gaps.keys() & {one.expr for term in terms for one in term.factors}
+        bare |= self.gaps.keys() & {name for one in self._dummies for name in self._mentions[one]}
         complete = np.all([complete, *(~self.gaps[name] for name in bare)], axis=0)
         terms = [*_INTERCEPT, *terms]
         known, matrix = self._matrix(terms, complete)
         if 0 < len(matrix) < complete.sum():  # a level may have gone with those rows
             known, matrix = self._matrix(terms, known)
         return known, target, matrix
+
+    def coded(
+        self, terms: list[Any], matrix: ModelMatrix, rows: Mask
+    ) -> tuple[Numbers, list[Predictor]]:
+        """The numbers and the predictors of the terms, given what ``evaluate`` made of them."""
+        spec, computed, data = matrix.model_spec, np.asarray(matrix, dtype=float), self.columns
+        data = data if rows.all() else {name: column[rows] for name, column in data.items()}
+        predictors, blocks = [], []
+        for term in terms:
+            if (name := str(term)) in self._dummies:
+                codes, levels = pd.factorize(self.lone_factors[name].array[rows], sort=True)
+                names = [level_label(name, level) for level in levels.tolist()[1:]]
+                blocks.append(codes[:, None] == np.arange(1, len(levels)))
+            else:
+                names = spec.column_names[spec.term_slices[term]]
+                blocks.append(computed[:, spec.term_slices[term]])
+            predictors.append(term_predictor(name, names, data))
+        if empty := [one.name for one in predictors if not one.labels]:
+            raise ValueError(f"{listed(empty)} has one level only. Leave it out of the formula.")
+        labels = [label for one in predictors for label in one.labels]
+        values = np.concatenate(blocks, axis=1, dtype=float)
+        numbers = as_table(pd.DataFrame(values, np.flatnonzero(rows), labels, copy=False))
+        eps = [
+            max((epsilon(data[variable].dtype) for variable in one.variables), default=EPS)
+            for one in predictors
+        ]
+        return numbers._replace(eps=np.repeat(eps, [part.shape[1] for part in blocks])), predictors
 
     def _matrix(self, terms: list[Any], complete: Mask) -> tuple[Mask, ModelMatrix]:
         """The rows that have a value for each of these terms, and the values."""
@@ -168,6 +200,7 @@ class Terms:
         ]
         cure = "Merge rare levels, or use a factor of many levels in one term only."
         require_room(len(data), sum(widths), "the formula's table", cure)
+        terms = [term for term in terms if str(term) not in self._dummies]
         spec = ModelSpec(SimpleFormula(terms, _ordering="none"), output="numpy")
         dropped = set(np.flatnonzero(~complete).tolist())  # formulaic adds the rows that it drops
         try:
@@ -198,20 +231,3 @@ def _plain(column: pd.Series, labels: bool) -> pd.Series:
 
 def _width(factor: pd.Series | None, rows: Mask) -> int:
     return 1 if factor is None else len(factor.array[rows].unique())
-
-
-def coded_terms(matrix: ModelMatrix, data: Columns, rows: Mask) -> tuple[Numbers, list[Predictor]]:
-    """The numbers and the predictors of what ``Terms.evaluate`` returned, less its intercept."""
-    names, values = matrix.model_spec.column_names, np.asarray(matrix, dtype=float)[:, 1:]
-    data = data if rows.all() else {name: column[rows] for name, column in data.items()}
-    predictors = [
-        term_predictor(str(term), names[columns], data)
-        for term, columns in matrix.model_spec.term_slices.items()
-        if term != "1"
-    ]
-    if empty := [one.name for one in predictors if not one.labels]:
-        raise ValueError(f"{listed(empty)} has one level only. Leave it out of the formula.")
-    labels = [label for one in predictors for label in one.labels]
-    numbers = as_table(pd.DataFrame(values, np.flatnonzero(rows), labels, copy=False))
-    eps = [max((epsilon(data[v].dtype) for v in one.variables), default=EPS) for one in predictors]
-    return numbers._replace(eps=np.repeat(eps, [len(one.labels) for one in predictors])), predictors

@@ -10,7 +10,7 @@ import pandas as pd
 
 from companion._tables.coding import as_frame, encode, find_predictors, with_factors
 from companion._tables.fitted import Fit, is_fitted_model, read_fitted
-from companion._tables.formula import Terms, coded_terms
+from companion._tables.formula import Terms
 from companion._tables.misreadings import cautions, check_layout
 from companion._tables.missing import count_gaps, find_gaps
 from companion._tables.rows import read_per_row, rows_of, shared_labels
@@ -105,8 +105,7 @@ def _from_formula(text: str, data: Any, given: dict[str, Any], missing: str, abs
     formula = Terms(text, frame, _callers_names(), _named(given))
     terms, gaps = formula.terms, _gaps_in(extras, formula.data.columns)
     complete = ~np.any([np.zeros(len(frame), dtype=bool), *gaps.values()], axis=0)
-    factors = formula.lone_factors()
-    absorbed = _largest(factors) if absorb and len(terms) > 1 else None
+    absorbed = _largest(formula.lone_factors) if absorb and len(terms) > 1 else None
     if absorbed:
         terms = [term for term in terms if str(term) != absorbed.name]
         complete &= absorbed.codes >= 0
@@ -119,7 +118,7 @@ def _from_formula(text: str, data: Any, given: dict[str, Any], missing: str, abs
         extras["y"] = pd.Series(target, copy=False)
     if absorbed:
         absorbed = Absorbed(absorbed.name, pd.factorize(absorbed.codes[complete])[0])
-    table = _paired(*coded_terms(matrix, formula.columns, complete), extras, rows, complete)
+    table = _paired(*formula.coded(terms, matrix, complete), extras, rows, complete)
     data = formula.data if complete.all() else formula.data[complete]
     notes = list(cautions(data, table, "write C(name) in the formula"))
     return Model(table, counts, int((~complete).sum()), notes, absorbed)
