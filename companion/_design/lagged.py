@@ -9,6 +9,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from companion._design.base import Block, Design
+from companion._design.edges import edge_terms, shifted_products
 from companion._design.fft import Frames, correlate
 from companion._design.runs import Runs
 from companion._design.summaries import Moments, column_squares
@@ -263,7 +264,12 @@ class LaggedDesign(Design):
         if known:
             xx, x_step = known.xx, known.x_mean - x_origin
         else:
-            xx, x_sum = self._gram(products[:, :, :lead], totals[:lead])
+            lags = np.arange(self._newest, self._oldest + 1)
+            edges = edge_terms(self.recording.x, self.origin[0], self.runs, lags)
+            xx, x_sum = shifted_products(products[:, :, :lead], totals[:lead], *edges)
+            if not self._whole:
+                xx = xx.take(self._wanted, axis=0).take(self._wanted, axis=1)
+                x_sum = x_sum[self._wanted]
             x_step = self.intercept * x_sum / self.rows
             for some in row_blocks(self.p, self.p):
                 xx[some] -= np.outer(x_step[some], x_sum)
@@ -274,39 +280,6 @@ class LaggedDesign(Design):
         if (xx.diagonal() < 1e-3 * energy[self.channel_of]).any():
             return None
         return Moments(x_origin + x_step, y_origin + y_step, xx, xy, yy - y_step * y_sum)
-
-    def _gram(self, first: Array, total: Array) -> tuple[Array, Array]:
-        """``XᵀX`` and the column sums, from those that involve the newest lag.
-
-        Adding one to both lags of a product shifts each run by a sample, which brings in one term
-        at its head and drops one at its tail. So the rest follows, exactly, along the diagonals.
-        """
-        channels, span = self.channels, self._span
-        xx, sums = self._edge_terms()
-        xx[:, :, :, 0], xx[:, 0], sums[:, 0] = first, first.transpose(2, 0, 1), total
-        for lag in range(1, span):
-            xx[:, lag, :, 1:] += xx[:, lag - 1, :, :-1]
-        xx = xx.reshape(channels * span, -1)
-        if not self._whole:
-            xx = xx.take(self._wanted, axis=0).take(self._wanted, axis=1)
-        return xx, self._own(np.cumsum(sums, axis=1))
-
-    def _edge_terms(self) -> tuple[Array, Array]:
-        """What products and sums gain, at the heads and tails of runs, on reaching each lag."""
-        shape, lags = (self.channels, self._span), np.arange(self._newest, self._oldest)
-        for some in row_blocks(len(self.runs.starts), 2 * self.channels * self._span):
-            times = np.concatenate([self.runs.starts[some], self.runs.stops[some]]) - 1
-            edges: Array = np.zeros((len(times), *shape))
-            edges[:, :, 1:] = self.recording.x[times[:, None] - lags].mT - self.origin[0][:, None]
-            edges[np.isnan(edges)] = 0
-            edges = edges.reshape(len(times), -1)
-            signed = np.repeat([1.0, -1.0], len(times) // 2)[:, None] * edges
-            if not some.start:
-                products, sums = signed.T @ edges, signed.sum(axis=0)
-            else:
-                products += signed.T @ edges
-                sums += signed.sum(axis=0)
-        return products.reshape(shape + shape), sums.reshape(shape)
 
 
 def stretch(span: int, series: int) -> int:

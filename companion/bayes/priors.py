@@ -7,7 +7,8 @@ import numpy as np
 
 from companion._linalg import cholesky, invert_lower
 from companion._types import EPS, Array, Indices
-from companion.bayes.evidence import Likelihood, best_ridge
+from companion.bayes.evidence import best_ridge
+from companion.bayes.likelihood import Likelihood
 from companion.bayes.search import Fit, Gradient, maximise_evidence
 
 #: The share of white noise in the localised prior, which makes it invertible.

@@ -14,7 +14,8 @@ from typing import Protocol, TypeAlias
 import numpy as np
 
 from companion._types import Array
-from companion.bayes.evidence import Likelihood, log_evidence
+from companion.bayes.evidence import log_evidence
+from companion.bayes.likelihood import Likelihood
 
 #: The search stops when a step promises less than this gain in log evidence, far below the gain of
 #: about two that would tell one prior from another.

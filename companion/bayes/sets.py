@@ -13,8 +13,8 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from companion._types import Array
-from companion.bayes.evidence import Curvature, Likelihood
+from companion._types import EPS, Array
+from companion.bayes.likelihood import Curvature, Likelihood
 from companion.bayes.posterior import Gram, Mean, Precision, distance, refined_mean
 from companion.bayes.priors import Prior, Tuned
 
@@ -75,7 +75,10 @@ class Axes:
         apart, T = self._separated(prior, across)
         new = family.tune(apart, prior.inputs if across else prior.lags)
         prior = prior._replace(inputs=new) if across else prior._replace(lags=new)
-        covariances = np.linalg.inv(apart.curvature.xx + new.precision)
+        systems = apart.curvature.xx + new.precision
+        diagonals = np.einsum("ijj->ij", systems)
+        diagonals *= 1 + 4 * len(new.K) * EPS  # as the data and the prior may both miss a direction
+        covariances = np.linalg.inv(systems)
         order: Literal["C", "F"] = "F" if across else "C"  # so that the combinations are rows
 
         def as_if_apart(gradient: Array) -> Array:

@@ -18,17 +18,16 @@ from companion._design import Term
 from companion._linalg import solve_lower
 from companion._progress import advance
 from companion._types import Array, Indices
-from companion.bayes.evidence import Curvature, Likelihood
+from companion.bayes.alone import hold_others, sweep
+from companion.bayes.likelihood import Curvature, Likelihood
 from companion.bayes.posterior import (
     Gram,
     Mean,
     Precision,
     distance,
-    hold_others,
     penalised_root,
     posterior_mean,
     refined_mean,
-    sweep,
 )
 from companion.bayes.priors import CorrelationPrior, LocalisedPrior, Prior, Tuned
 from companion.bayes.search import Fit
@@ -88,11 +87,9 @@ class Tuner:
             change += np.log(alone.diagonal() / root.diagonal()[term.columns]).sum()
         self.uncorrelated = len(terms) > 1 and change < SETTLED * len(terms) / 4
         # A term that the others leave alone has the same curvature for every target.
+        fixed = self.uncorrelated or len(terms) == 1
         self.curvatures = [
-            Curvature(xx[None, t.columns, t.columns])
-            if self.uncorrelated or len(terms) == 1
-            else None
-            for t in terms
+            Curvature(xx[None, t.columns, t.columns]) if fixed else None for t in terms
         ]
 
     def tune(self, target: int, exact: Likelihood | None = None) -> tuple[list[TunedTerm], Mean]:
@@ -130,7 +127,7 @@ class Tuner:
                 self._share(gram, mean, priors, pool)
             if self.uncorrelated:
                 mean = self._nearly_apart(gram, priors, mean.coef)
-            # The terms have settled when they move one another by under one error per input.
+            # Stop when the terms move one another by under a standard error per input.
             local = np.concatenate([prior.coef.ravel() for prior in priors])
             moved = distance(gram, [prior.precision for prior in priors], mean, Mean(local, loss))
             if len(terms) == 1 or moved < SETTLED * sum(term.inputs for term in terms):
@@ -193,6 +190,5 @@ class Tuner:
         columns = np.r_[tuple(self.terms[j].columns for j in pool)]
         coef = mean.coef[columns].reshape(len(pool), -1)
         own = gram if len(pool) == len(self.terms) else hold_others(gram, mean, columns)
-        return Axes(own, coef.shape), Product(
-            Tuned.ridge(len(pool)), lags._replace(shared=False), coef
-        )
+        start = Product(Tuned.ridge(len(pool)), lags._replace(shared=False), coef)
+        return Axes(own, coef.shape), start

@@ -22,7 +22,8 @@ from companion._types import Array, Indices
 from companion._validation import check_number
 from companion.bayes.caution import cautious_priors
 from companion.bayes.estimate import PosteriorEstimate
-from companion.bayes.evidence import NOISE_FLOOR, Likelihood
+from companion.bayes.evidence import NOISE_FLOOR
+from companion.bayes.likelihood import Likelihood
 from companion.bayes.posterior import Gram, Mean, penalised_root, posterior_mean, unshrunk
 from companion.bayes.priors import DifferencePrior, LocalisedPrior, Tuned
 from companion.bayes.sets import Product

@@ -7,8 +7,9 @@ from oracles import smoothed_lags
 from scipy import linalg, optimize, stats
 
 from companion._linalg import cholesky, invert_lower, solve_columns
-from companion.bayes.evidence import LeastSquares, Likelihood, Spectrum
-from companion.bayes.posterior import Gram, Precision, penalised_root, refined_mean, sweep
+from companion.bayes.alone import sweep
+from companion.bayes.likelihood import LeastSquares, Likelihood, Spectrum
+from companion.bayes.posterior import Gram, Precision, penalised_root, refined_mean
 from companion.bayes.priors import DifferencePrior, LocalisedPrior, Tuned, difference_matrix
 from companion.bayes.search import Fit, maximise_evidence
 from companion.bayes.sets import Axes, Product

@@ -182,3 +182,14 @@ def test_tuning_goes_on_until_the_noise_of_a_short_clean_recording_is_found(sets
         y = sum(np.convolve(own, taps)[:60] for own, taps in zip(x.T, h, strict=True))
         fit = cp.LinearFilter(range(3), sets=sets).fit(x, y + 1e-5 * rng.standard_normal(60))
         assert_allclose(fit.coef_, h, atol=1e-4)
+
+
+@pytest.mark.parametrize("order", [1, 2, 3])
+@pytest.mark.parametrize("lags", [4, 5, 8])
+def test_a_set_with_a_silent_input_takes_a_penalty_on_differences(rng, order, lags):
+    x = rng.standard_normal((500, 3)) * [1, 0, 1]
+    y = np.convolve(x[:, 0] + x[:, 2], np.ones(lags))[:500] + 0.1 * rng.standard_normal(500)
+    model = cp.LinearFilter(range(lags), cp.SmoothRegression(order), sets={"all": range(3)})
+    with pytest.warns(cp.NotUniqueWarning, match="channel 1"):
+        model.fit(x, y)
+    assert_allclose(model.coef_, np.outer([1, 0, 1], np.ones(lags)), atol=0.03)

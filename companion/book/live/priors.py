@@ -4,7 +4,7 @@ import numpy as np
 
 import companion as cp
 from companion._types import Array
-from companion.bayes.evidence import Curvature, Likelihood
+from companion.bayes.likelihood import Curvature, Likelihood
 from companion.bayes.search import Fit
 
 from ._marks import axis, curve, key, number, plane
