@@ -8,7 +8,7 @@ import numpy as np
 from scipy.linalg import cho_solve
 
 from companion._design import GRAM_LIMIT, Design
-from companion._design.summaries import cholesky
+from companion._design.summaries import cholesky, column_squares
 from companion._solvers.spectrum import spectrum
 from companion._types import EPS, Array
 
@@ -31,7 +31,10 @@ def ridge(design: Design, alpha: float) -> tuple[Array, Array]:
             for _ in range(refinements(condition)):
                 step = _solve(root, factor.target - factor.root @ coef - penalty * dual)
                 coef, dual = coef + factor.root.T @ step, dual + step
-            return coef, factor.intercept(coef)
+            # Rows that repeat with other targets get huge multipliers, which cancel in that sum.
+            terms = column_squares(factor.root.T) @ dual**2
+            if (terms <= GRAM_LIMIT**2 * column_squares(coef)).all():
+                return coef, factor.intercept(coef)
     directions = spectrum(design, penalty)
     coef = directions.ridge(penalty)
     return coef, directions.means.intercept(coef)

@@ -12,7 +12,7 @@ from scipy import linalg
 from scipy.linalg import lapack
 
 from companion._design import GRAM_LIMIT, Design, Factor, Moments
-from companion._design.summaries import cholesky, column_squares, triangularise
+from companion._design.summaries import cholesky, column_squares
 from companion._solvers.rank import ColumnRank, column_rank
 from companion._types import Array
 
@@ -25,7 +25,7 @@ class Spectrum(NamedTuple):
     products: Array  # (r, k) VᵀXᵀY
     means: Moments | Factor
     basis: ColumnRank | None = None  # if the directions come from the rank decision
-    left: Array | None = None  # (r, r) the left singular vectors of that basis's root, or of rows
+    left: Array | None = None  # (r, r) the left singular vectors of that root, or of wide data
     rows: Array | None = None  # (r, p) only in a dual spectrum, where V is rowsᵀ·directions
 
     def ridge(self, penalty: float | Array) -> Array:
@@ -71,18 +71,21 @@ def _dual_spectrum(design: Design, count: int | None) -> Spectrum | None:
     lost = count == len(gram) and cholesky(gram)[1] > len(gram) * GRAM_LIMIT  # a quick first look
     if not lost:
         squares, left = _eigen(gram, count)
-    if lost or squares[0] >= GRAM_LIMIT * squares[-1]:
-        if not _alike(factor.norms**2):
-            return None
-        # With rootᵀ = QR, the small triangle Rᵀ has the same U and s.
-        triangle = triangularise([(factor.root.T, np.empty(0))], len(factor.root), 0)[0]
-        left, singular, _ = linalg.svd(triangle.T, check_finite=False)
+    if not lost and squares[0] < GRAM_LIMIT * squares[-1]:
+        rows, directions = factor.root, left / np.sqrt(squares)
+    elif _alike(factor.norms**2):
+        # The weak directions would cancel as sums of the rows, so they are sums of orthonormal
+        # ones instead. With rootᵀ = QR, the small triangle Rᵀ has the same U and s.
+        rotation, triangle = linalg.qr(factor.root.T, mode="economic", check_finite=False)
+        left, singular, right = linalg.svd(triangle.T, check_finite=False)
         left, squares = left[:, :count], singular[:count] ** 2
+        rows, directions = rotation.T, right[:count].T
+    else:
+        return None
     if squares[-1] <= rounding_square(design):
         return None
-    singular = np.sqrt(squares)
-    products = singular[:, None] * (left.T @ factor.target)
-    return Spectrum(squares, left / singular, products, factor, left=left, rows=factor.root)
+    products = np.sqrt(squares)[:, None] * (left.T @ factor.target)
+    return Spectrum(squares, directions, products, factor, left=left, rows=rows)
 
 
 def spectrum(design: Design, least_penalty: float = 0.0, count: int | None = None) -> Spectrum:

@@ -61,3 +61,11 @@ def test_very_wide_data_needs_no_gram_matrix(rng):
 def test_a_bad_penalty_is_named(alpha):
     with pytest.raises((TypeError, ValueError), match="alpha"):
         cp.RidgeRegression(alpha).fit(*cp.datasets.make_toy(rng=0))
+
+
+def test_twin_rows_of_a_wide_table_cost_no_accuracy(rng):
+    X, y = rng.standard_normal((12, 30)), rng.standard_normal(12)
+    X[3] = X[4]
+    assert (
+        relative_gap(cp.RidgeRegression(1e-10).fit(X, y).coef_, exact_fit(X, y, 1e-10)[0]) < 1e-12
+    )
