@@ -123,13 +123,16 @@ class Design(ABC):
             x, y = X.mean(axis=0), Y.mean(axis=0)
             centred = (2 * len(X) * x**2 <= column_squares(X)).all()
             moments = self._moments_about(None if centred else x, y)
-            steps = np.concatenate([moments.x_mean - (0 if centred else x), moments.y_mean - y])
-            if (
-                self.total_weight * steps**2 <= 4 * np.append(moments.xx.diagonal(), moments.yy)
-            ).all():
+            if self._near(moments, 0 if centred else x, y):
                 return moments
         x, y = self.means
         return self._moments_about(x if self.intercept else None, y)
+
+    def _near(self, moments: Moments, x: Array | float, y: Array | float) -> bool:
+        """Whether the origin (x, y) is so near the means that sums about it lose no digit."""
+        steps = np.concatenate([moments.x_mean - x, moments.y_mean - y])
+        squares = np.append(moments.xx.diagonal(), moments.yy)
+        return bool((self.total_weight * steps**2 <= 4 * squares).all())
 
     def _moments_about(self, x: Array | None, y: Array) -> Moments:
         origin = np.zeros(self.p) if x is None else x
@@ -160,8 +163,10 @@ class Design(ABC):
 
     def rows_as_factor(self) -> Factor:
         """A copy of the centred rows. It is no smaller than the data, but takes no arithmetic."""
-        X, Y, _ = self._centred_rows()
-        return Factor(*self.means, X, Y, np.zeros(self.k))
+        (X, Y, roots), (x_mean, y_mean) = self._centred_rows(), self.means
+        step = self.intercept * roots @ X / self.total_weight  # the error of the first means
+        blas.dger(-1.0, step, roots, a=X.T, overwrite_a=True)  # X −= roots·stepᵀ, in place
+        return Factor(x_mean + step, y_mean, X, Y, np.zeros(self.k))
 
     def _centred_rows(self) -> list[Array]:
         joined, start = [np.empty((self.rows, *shape)) for shape in ([self.p], [self.k], [])], 0
@@ -228,7 +233,7 @@ class Design(ABC):
         """Correct the rough factor R, of some or all of the rows, by that of ``Q = XR⁻¹``.
 
         On tall data this takes half the time of Householder's reflections. It gives None if R is
-        too rough to make the columns of Q nearly orthogonal.
+        too rough to make the columns of Q nearly orthogonal, or its rows are far from the rest.
         """
         rough, condition = guide._cholesky
         if condition * EPS > 0.1:
@@ -243,7 +248,7 @@ class Design(ABC):
 
         left = self._summed(whitened(), np.zeros(self.p), np.zeros(self.k))
         second, condition = cholesky(left.xx)
-        if condition > GRAM_LIMIT**0.5:
+        if condition > GRAM_LIMIT**0.5 or not (guide is self or self._near(left, 0, 0)):
             return None
         step = solve_triangular(second, left.xy, trans="T")
         x_mean = moments.x_mean + left.x_mean @ rough

@@ -31,7 +31,7 @@ class ScaledDesign(Design):
         A column that is constant but for rounding becomes zero.
         """
         spared = parent.p >= _MANY and not (parent.wide or parent.summarised)
-        summary = _lengths(parent) if spared else parent.summary
+        summary = lengths(parent)[0] if spared else parent.summary
         varies = summary.norms > parent.rounding(summary)
         return cls(parent, varies * parent.total_weight**0.5 / np.where(varies, summary.norms, 1))
 
@@ -66,13 +66,17 @@ class ScaledDesign(Design):
         return self.scale[:, None] * gradient, rss
 
 
-def _lengths(design: Design) -> Factor:
-    """A stand-in for a summary, with the right means and norms, for fits that may need no more."""
-    squares, sums = np.zeros((2, design.p))
-    for X, _, roots in design.centred_blocks():
-        squares, sums = squares + column_squares(X), sums + roots @ X
-    norms = np.sqrt(np.maximum(squares - design.intercept * sums**2 / design.total_weight, 0))
-    return Factor(*design.means, norms[None], np.zeros((1, design.k)), np.zeros(design.k))
+def lengths(design: Design) -> tuple[Factor, Array]:
+    """A stand-in for a summary, with the right means and norms; and ``XᵀY``."""
+    (squares, sums), y_sum = np.zeros((2, design.p)), np.zeros(design.k)
+    products = np.zeros((design.p, design.k))
+    for X, Y, roots in design.centred_blocks():
+        squares, products = squares + column_squares(X), products + X.T @ Y
+        sums, y_sum = sums + roots @ X, y_sum + roots @ Y
+    step = design.intercept * sums / design.total_weight  # the error of the first means
+    norms, (x_mean, y_mean) = np.sqrt(np.maximum(squares - step * sums, 0)), design.means
+    summary = Factor(x_mean + step, y_mean, norms[None], np.zeros((1, design.k)), 0 * y_mean)
+    return summary, products - step[:, None] * y_sum
 
 
 class SelectedDesign(Design):

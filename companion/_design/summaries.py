@@ -16,8 +16,8 @@ from companion._types import Array
 #: Solving from a Gram matrix loses as many digits as its condition number has. Past this
 #: condition number, of the penalised system with unit diagonal, solvers go back to the rows.
 GRAM_LIMIT = 1e6
-#: A shortcut may copy a table of up to this many entries (256 MB).
-MOST_COPIED = 2**25
+#: A shortcut may copy a table of up to this many entries (256 MB), or read it dozens of times.
+IN_MEMORY = 2**25
 
 
 def column_squares(matrix: Array) -> Array:

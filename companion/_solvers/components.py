@@ -12,7 +12,7 @@ import numpy as np
 from scipy.linalg import solve_triangular
 
 from companion._design import GRAM_LIMIT, Design, Factor
-from companion._design.summaries import MOST_COPIED, cholesky
+from companion._design.summaries import IN_MEMORY, cholesky
 from companion._solvers.spectrum import Spectrum
 from companion._types import EPS, Array
 
@@ -31,7 +31,7 @@ def partial_least_squares(design: Design, most: int) -> tuple[Array, Array]:
 
     Once a target has reached least squares, further components leave its weights as they are.
     """
-    few = _PASS_COST * most * design.k < design.p and design.rows * design.p <= MOST_COPIED
+    few = _PASS_COST * most * design.k < design.p and design.rows * design.p <= IN_MEMORY
     rows = design.rows_as_factor() if few and not design.summarised else None
     if not rows and (rough := _rough_factor(design)):
         coefs, resolved = _components(design, rough, most, GRAM_LIMIT / design.p)
@@ -54,7 +54,7 @@ def _rough_factor(design: Design) -> Factor | None:
     if condition == np.inf:
         return None
     target = solve_triangular(root, moments.xy, trans="T")
-    return Factor(moments.x_mean, moments.y_mean, root, target, np.zeros(design.k))
+    return Factor(moments.x_mean, moments.y_mean, root * (squares > 0), target, np.zeros(design.k))
 
 
 def _components(design: Design, factor: Factor, most: int, limit: float) -> tuple[Array, bool]:

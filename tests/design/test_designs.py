@@ -9,7 +9,7 @@ from oracles import relative_gap, smoothed_lags
 from recordings import design_of
 
 import companion as cp
-from companion._design import ScaledDesign, StackedDesign, table_design
+from companion._design import GRAM_LIMIT, ScaledDesign, StackedDesign, table_design
 
 
 def table(rng, intercept, n=3000, p=120):
@@ -106,3 +106,38 @@ def test_a_tall_factor_is_accurate_at_every_condition(rng, noise):
     X -= X.mean(axis=0)
     assert relative_gap(root.T @ root, X.T @ X) < 1e-14
     assert_allclose(*(np.linalg.svd(Z, compute_uv=False) for Z in (root, X)), rtol=1e-9)
+
+
+def test_a_few_components_of_a_tall_table_need_no_copy_of_it(rng, monkeypatch):
+    X = rng.standard_normal((20_000, 450)) + rng.standard_normal((20_000, 1))
+    monkeypatch.setattr("companion.regularization._components.spectrum", None)
+    assert peak_bytes(lambda: cp.PrincipalComponentRegression(1).fit(X, X[:, 0])) < X.nbytes / 3
+
+
+@pytest.mark.parametrize("kind", ["typical", "periodic", "rare dummy", "outlier", "light and far"])
+def test_thinned_rows_guide_the_factor_only_if_they_are_typical(rng, kind):
+    X, weights = rng.standard_normal((12_000, 6)), np.ones(12_000)
+    X[:, 2:] = X[:, 1:2] + 1e-4 * X[:, 2:]
+    if kind == "periodic":
+        X[:, 0] = np.sin(np.arange(len(X)) * np.pi / 16)
+    elif kind == "rare dummy":
+        X[:, 0] = np.arange(len(X)) == 5
+    elif kind == "outlier":
+        X[5, 2] = 1e6
+    elif kind == "light and far":
+        X[::32, 0] += 1e6
+        weights[::32] = 1e-12
+    design = table_design(X, X[:, 0], weights)[0]
+    root = design.factor.root
+    assert design.summarised == (kind != "typical")
+    want = np.linalg.qr(np.c_[np.ones(len(X)), X] * weights[:, None] ** 0.5, "r")[1:, 1:]
+    assert_allclose(abs(root.diagonal()), abs(want.diagonal()), rtol=1e-10)
+
+
+def test_the_spectral_condition_number_spares_the_second_pass(rng):
+    X = rng.standard_normal((3000, 1)) + 0.011 * rng.standard_normal((3000, 60))
+    design = table_design(X, rng.standard_normal(3000))[0]
+    root, centred = design.factor.root, X - X.mean(axis=0)
+    assert design.condition > GRAM_LIMIT > np.linalg.cond(centred) ** 2
+    assert "qr" not in vars(design)
+    assert_allclose(*(np.linalg.svd(Z, compute_uv=False) for Z in (root, centred)), rtol=1e-9)

@@ -5,6 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from oracles import relative_gap
 from scipy.linalg import hadamard
+from scipy.ndimage import gaussian_filter1d
 from sklearn.decomposition import PCA
 from sklearn.linear_model import LinearRegression
 from sklearn.pipeline import make_pipeline
@@ -99,3 +100,20 @@ def test_ties_in_a_large_table_are_kept_whole_or_reported(rng):
     assert relative_gap(PCR(4).fit(X, y).coef_, (V / s)[:, :4] @ U[:, :4].T @ y) < 1e-11
     with pytest.warns(cp.NotUniqueWarning, match="2 and 3 have the same variance"):
         PCR(2).fit(X, y)
+
+
+@pytest.mark.parametrize("unit", [1, 1e-20])
+def test_leading_components_ignore_offsets_and_constant_columns(unit, rng, monkeypatch):
+    s, y = 0.8 ** np.arange(30), rng.normal(size=900)
+    X = (table_with_singular_values(rng, 900, 600, s)[0] + 1e8) * unit
+    X[:, 3] = 0.1
+    U, s, Vt = np.linalg.svd((X - X[0]) - (X - X[0]).mean(axis=0), full_matrices=False)
+    if unit == 1:
+        monkeypatch.setattr("companion.regularization._components.spectrum", None)
+    assert relative_gap(PCR(1).fit(X, y).coef_, Vt[0] * (U[:, 0] @ y) / s[0]) < 1e-11
+
+
+@pytest.mark.parametrize("model", [PCR(19), cp.RidgeRegression(alphas=[1e-30])])
+def test_every_component_of_a_smooth_wide_table_interpolates(model, rng):
+    X, y = gaussian_filter1d(rng.normal(size=(20, 60)), 5, truncate=10), rng.normal(size=20)
+    assert relative_gap(model.fit(X, y).predict(X), y) < 1e-8

@@ -74,3 +74,13 @@ def test_a_nearly_singular_table_costs_no_accuracy(count, rng):
     X[:, 5], y = 2, X[:, 0] + rng.normal(size=500)
     peer = PLSRegression(count, scale=False).fit(X, y)
     assert relative_gap(PLS(count).fit(X, y).coef_, peer.coef_[0]) < (1e-7 if count > 3 else 1e-12)
+
+
+@pytest.mark.parametrize("shape", [(3000, 20), (3000, 100)], ids=["Gram matrix", "rows"])
+def test_a_constant_column_gets_no_weight_beside_tiny_units(shape, rng):
+    X = rng.normal(size=shape)
+    y, X[:, 3] = X[:, 0] + rng.normal(size=len(X)), 0
+    want = PLSRegression(2, scale=False).fit(X, y).coef_[0]
+    X *= 1e-20
+    X[:, 3] = 0.1
+    assert relative_gap(PLS(2).fit(X, y).coef_ * 1e-20, want) < 1e-12

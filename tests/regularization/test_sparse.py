@@ -8,6 +8,8 @@ from sklearn.linear_model import ElasticNet
 
 import companion as cp
 from companion._design import TableDesign
+from companion._solvers.active_set import ActiveSet
+from companion._solvers.dual import Dual
 
 
 def near_duplicates(rng, n, p):
@@ -101,19 +103,34 @@ def test_a_bad_mixture_is_named():
         cp.ElasticNetRegression(1, 1.5).fit(*cp.datasets.make_toy(rng=0))
 
 
+def results_of(owner, name, monkeypatch):
+    """A list that collects what a method returns, to show that a shortcut was taken."""
+    method, results = getattr(owner, name), []
+
+    def recorded(*arguments):
+        results.append(method(*arguments))
+        return results[-1]
+
+    monkeypatch.setattr(owner, name, recorded)
+    return results
+
+
 @pytest.mark.parametrize("shape", [(3000, 60), (700, 320)])
-def test_deep_fits_on_smoothed_lags_are_exact_alone_and_on_a_path(rng, shape):
+def test_deep_fits_on_smoothed_lags_are_exact_alone_and_on_a_path(rng, shape, monkeypatch):
+    moves = results_of(ActiveSet, "move_to", monkeypatch)
     X = smoothed_lags(rng, *shape)
     y = X @ cp.datasets.damped_cosine(shape[1]) + 0.1 * rng.standard_normal(len(X))
     path = cp.lasso_path(X, y, largest_alpha(X, y) * np.logspace(-2, -11, 10))
     for alpha, coef in zip(path.alphas, path.coefs, strict=True):
         assert optimality_gap(X, y, coef, alpha, 1) < 2e-12
     assert relative_gap(cp.LassoRegression(path.alphas[6]).fit(X, y).coef_, path.coefs[6]) < 1e-8
+    assert any(moves)
 
 
 @pytest.mark.parametrize("kind", ["plain", "mixed units", "twin rows", "constant column"])
 @pytest.mark.parametrize("alpha", [0.1, 1e-9])
-def test_an_elastic_net_with_more_weights_than_rows(rng, kind, alpha):
+def test_an_elastic_net_with_more_weights_than_rows(rng, kind, alpha, monkeypatch):
+    solutions = results_of(Dual, "solve", monkeypatch)
     X, y = rng.standard_normal((12, 60)) + rng.standard_normal((12, 1)), rng.standard_normal(12)
     X *= np.logspace(-1, 3, 60) if kind == "mixed units" else 1
     X[0] = X[1] if kind == "twin rows" else X[0]
@@ -121,6 +138,7 @@ def test_an_elastic_net_with_more_weights_than_rows(rng, kind, alpha):
     coef = cp.ElasticNetRegression(alpha, 0.001).fit(X, y).coef_
     assert np.count_nonzero(coef) > 12
     assert optimality_gap(X, y, coef, alpha, 0.001) < 1e-13
+    assert solutions[-1] is not None
 
 
 @pytest.mark.parametrize(("l1_ratio", "standardize"), [(1, False), (0.9, False), (1, True)])
