@@ -23,6 +23,14 @@ def table(n: int, p: int, correlation: float = 0.5) -> tuple[Array, Array]:
     return cp.datasets.make_correlated(n, rng.standard_normal(p), correlation, rng=rng)
 
 
+def sparse_table(n: int, p: int, true: int) -> tuple[Array, Array]:
+    """Uncorrelated columns, of which the first ``true`` have standard normal weights."""
+    rng = np.random.default_rng([n, p])
+    return cp.datasets.make_correlated(
+        n, rng.standard_normal(p) * (np.arange(p) < true), 0, rng=rng
+    )
+
+
 def smoothed_lags(n: int, p: int) -> tuple[Array, Array]:
     """The lag matrix of blurred noise, and the response to a damped cosine."""
     x, y = cp.datasets.make_filtered(cp.datasets.damped_cosine(p), n + p, smoothing=3, rng=0)

@@ -64,6 +64,8 @@ def others() -> Iterator[Race]:
     yield ridge_loo(*data.smoothed_lags(200, 1_500), " smoothed lags")
     yield partial_least_squares(*data.factors(40_000, 90, 1e-5), " nearly singular")
     yield sparse_lasso(*data.factors(5_000, 2_000))
+    yield sparse_lasso(*data.sparse_table(3_000, 1_000, 100), ", 100 true weights")
+    yield wide_ols(*data.table(200, 1_500))
     yield components(*data.factors(5_000, 2_000), " with strong components", "arpack")
     yield vif(*data.table(*SHAPES[0]))
     for n, levels in [(300, 5), (20_000, 40)]:
@@ -150,6 +152,12 @@ def ols(X: Array, y: Array, note: str = "") -> Race:
     return race._replace(peers=race.peers | {"statsmodels": statsmodels})
 
 
+def wide_ols(X: Array, y: Array) -> Race:
+    """The weights are not identified, and only those of columns of equal length would agree."""
+    job, peer = title("OLS", X), sk.LinearRegression()
+    return _predictions(job, X, y, cp.OLS(), "`LinearRegression`", peer, 1e-8)
+
+
 def ridge(X: Array, y: Array) -> Race:
     return _fits(title("ridge", X), X, y, cp.RidgeRegression(0.1), sk.Ridge(0.1 * len(y)))
 
@@ -167,11 +175,12 @@ def lasso(X: Array, y: Array) -> Race:
     return _fits(title("lasso", X), X, y, cp.LassoRegression(alpha), descent, lars)
 
 
-def sparse_lasso(X: Array, y: Array) -> Race:
+def sparse_lasso(X: Array, y: Array, note: str = " sparse") -> Race:
     """With few non-zero weights, the peers are fastest without a Gram matrix."""
     alpha = data.lasso_grid(X, y)[50]
+    descent = sk.Lasso(alpha / 2, tol=1e-10, max_iter=200)
     lars = sk.LassoLars(alpha / 2, precompute=False, fit_path=False)
-    return _fits(title("lasso", X) + " sparse", X, y, cp.LassoRegression(alpha), lars)
+    return _fits(title("lasso", X) + note, X, y, cp.LassoRegression(alpha), descent, lars)
 
 
 def elastic_net(X: Array, y: Array) -> Race:
