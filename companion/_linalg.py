@@ -1,8 +1,7 @@
 """Cholesky factors and triangular solves from NumPy's matrix products.
 
-Only NumPy's BLAS keeps its threads during a fit (see ``_threads``), and SciPy's LAPACK would make
-other Python threads wait. NumPy has no triangular routines, so they are built here from blocks,
-and SciPy sees only vectors and small triangles.
+Only NumPy's BLAS keeps its threads during a fit (see ``_threads``). NumPy has no triangular
+routines, so they are built here from blocks, and SciPy sees only vectors and small triangles.
 """
 
 import numpy as np

@@ -17,7 +17,6 @@ from scipy import special
 from companion._design import Design, LaggedDesign
 from companion._linalg import blocks, solve_lower
 from companion._progress import advance
-from companion._threads import side_by_side
 from companion._types import EPS, Array, Indices
 from companion.bayes.evidence import NOISE_FLOOR, log_evidence
 from companion.bayes.posterior import safe_root
@@ -104,12 +103,9 @@ class Pilot:
             highest = max(len(models[j].coef) for j in penalties)
             if whitener is None or whitener.order < highest:
                 whitener = Whitener(probe, highest)
-            parts = zip(
-                whitener(moving, [models[j] for j in moving]), penalties.values(), strict=True
-            )
-            new = side_by_side(lambda pair: self._fits(*pair), parts, len(moving), probe.p)
-            for j, [fit] in zip(penalties, new, strict=True):
-                fits[j] = fit
+            parts = whitener(moving, [models[j] for j in moving])
+            for (j, penalty), white in zip(penalties.items(), parts, strict=True):
+                [fits[j]] = self._fits(white, penalty)
         findings = [self._finding(model, fit) for model, fit in zip(models, fits, strict=True)]
         for target, own in enumerate(findings):
             if (

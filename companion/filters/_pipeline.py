@@ -9,7 +9,6 @@ from companion._design import Design, LaggedDesign
 from companion._design.partialled import PartialledDesign
 from companion._estimator import Fitted, LinearModel
 from companion._solvers.controls import partial_out
-from companion._threads import side_by_side
 from companion._types import Array, Indices, Mask
 from companion.bayes.estimate import ShrunkenEstimate
 from companion.filters._autoregression import Autoregression, possible_orders, refit, with_past
@@ -105,9 +104,7 @@ def _solved(
     models, lagged = [own.noise for own in findings], ~design.controls
     coef, rows = np.empty((design.p, design.k)), np.empty(design.k, dtype=int)
     results: list[Fitted] = [{}] * design.k
-
-    def solve(group: tuple[Design, Indices]) -> None:
-        part, some = group
+    for part, some in whitened(design, models):
         rest = _without_controls(part, lagged)
         fitted = estimator._solve(rest)
         coef[np.ix_(lagged, some)], rows[some] = fitted["coef_"].T, part.rows
@@ -115,11 +112,6 @@ def _solved(
             coef[:, some] = rest.restore(fitted["coef_"].T, fitted["intercept_"])[0]
         for place, j in enumerate(some):
             results[j] = {key: values[place : place + 1] for key, values in fitted.items()}
-
-    groups, serial = whitened(design, models), sum(len(model.coef) > 0 for model in models)
-    if serial < design.k:  # the targets with white noise come first, and as one problem
-        solve(next(groups))
-    side_by_side(solve, groups, serial, design.p)
     estimates: list[Any] = [own.get("_estimates", [None])[0] for own in results]
     unseen = np.zeros((design.k, lagged.sum()), dtype=bool)
     if estimates[0] is not None:

@@ -38,8 +38,6 @@ class Whitener:
                 piece = raw[rows.start : rows.stop + order, target]
                 filtered[order:][rows] = np.convolve(piece, taps, "valid")
         extended = self._extended = self._extended.with_targets(y)
-        if extended.k > 1:
-            _ = extended.moments  # once, and not in each of several threads
         return (WhitenedDesign(self.design, extended, j, own) for j, own in enumerate(models))
 
 

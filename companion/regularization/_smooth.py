@@ -17,7 +17,6 @@ from companion._estimator import Fitted, LinearModel
 from companion._limits import require_room
 from companion._linalg import invert_lower
 from companion._progress import advance
-from companion._threads import side_by_side
 from companion._types import Array, Indices
 from companion._validation import check_number
 from companion.bayes.caution import cautious_priors
@@ -119,7 +118,7 @@ class SmoothRegression(ContrastMixin, LinearModel):
         alpha = None if isinstance(self.alpha, str) else self.alpha
         problem = _Problem(design, units, self._order, alpha)
         solve = problem.localised if self._order is None else problem.differences
-        results = side_by_side(solve, range(design.k), design.k, design.p)
+        results = [solve(target) for target in range(design.k)]
         return {key: np.array([own[key] for own in results]) for key in results[0]}
 
     def _check(self, design: Design) -> None:
