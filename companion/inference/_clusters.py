@@ -8,6 +8,7 @@ HC2 with clusters in place of rows, and the degrees of freedom follow in the sam
 
 where the last sum is over pairs of different clusters. If every ``H_g`` is small, a bound on it
 will do. Otherwise it is taken exactly: among all the clusters or, if they are many, the heaviest.
+Those include light ones, whose pairs with a heavy cluster are not covered by their own bounds.
 
 A cluster with more rows than columns uses the smaller matrix ``Q_gᵀQ_g`` in place of ``H_g``, as
 ``Qᵀf(QQᵀ) = f(QᵀQ)Qᵀ``. Clusters of about the same size are padded with zeros, and stacked.
@@ -15,12 +16,13 @@ A cluster with more rows than columns uses the smaller matrix ``Q_gᵀQ_g`` in p
 
 from collections.abc import Iterator
 from itertools import count
+from typing import NamedTuple
 
 import numpy as np
 
 from companion._design.summaries import column_squares
 from companion._limits import row_blocks
-from companion._types import Array, Indices
+from companion._types import Array, Indices, Mask
 from companion.inference._least_squares import Meat, product, unit_rows
 from companion.inference._robust import PAIRED, satterthwaite
 from companion.inference._rows import EXACT, Rows, inflation
@@ -29,7 +31,7 @@ from companion.inference._rows import EXACT, Rows, inflation
 _LIGHT = 0.5
 #: The bounds may add this much to ``1/df``, and so widen a 95% interval by about 0.1% at most.
 _SLACK = 1e-3
-#: Up to this many clusters, some cluster is nearly always heavy, so bounds are not tried.
+#: Up to this many clusters the exact sum costs next to nothing, so it is always taken.
 _FEW = 64
 #: Padding with this many entries costs less than another stack does.
 _PADDING = 2**14
@@ -37,7 +39,34 @@ _PADDING = 2**14
 _KEPT = 2**24
 
 
-def clustered_meats(rows: Rows, groups: Indices, all_pairs: bool = False) -> list[Meat]:
+class _Stack(NamedTuple):
+    """What the degrees of freedom need to know of some clusters, which run along the first axis."""
+
+    slack: Array  # the most that the bound adds to 1/df, for each unit of a cluster's share
+    shares: Array  # ‖a_g‖² for each weight
+    bounds: Array  # at least a_gᵀ(I − H_g)⁻¹a_g
+    H: Array
+    a: Array  # or Q_gᵀa_g, if the clusters are tall
+    Q: Array | None  # None if they are tall
+    root: Array | None  # (I − H)^(−1/2), if it was needed for the scores
+
+    def take(self, chosen: Mask) -> "_Stack":
+        """The same of the chosen clusters."""
+        if chosen.all():
+            return self
+        return _Stack._make(part if part is None else part[chosen] for part in self)
+
+    def restored(self) -> Array:
+        """``(I − H)^(−1/2)·a``. The pairs are a small part of df, so a few digits will do."""
+        root = _series(self.H, np.eye(self.H.shape[1]), 5) if self.root is None else self.root
+        return root @ self.a
+
+    def b(self) -> Array:
+        """The vectors b (clusters, weights, 1 + r)."""
+        return self.restored().mT if self.Q is None else self.restored().mT @ self.Q
+
+
+def clustered_meats(rows: Rows, groups: Indices) -> list[Meat]:
     """The meat of each target, for rows with these cluster codes."""
     used = np.flatnonzero(rows.weights > 0)
     sizes = np.bincount(groups[used])
@@ -46,10 +75,10 @@ def clustered_meats(rows: Rows, groups: Indices, all_pairs: bool = False) -> lis
             "groups puts every row in one cluster. Clustered errors compare clusters with one "
             "another, so they need at least two, and are of little use with fewer than five."
         )
-    u, all_pairs = unit_rows(rows.bread.of_weights), all_pairs or clusters <= _FEW
+    u = unit_rows(rows.bread.of_weights)
     matrices = np.zeros((rows.design.k, u.shape[1], u.shape[1]))
     total, squares = np.zeros(len(u)), np.zeros(len(u))
-    room, paired, unseen = min(PAIRED, _KEPT // u.size), [], []
+    room, heaviest, unseen = min(PAIRED, _KEPT // u.size), list[_Stack](), []
     for Q, E in _stacks(rows, groups, used, sizes):
         if tall := Q.shape[1] > Q.shape[2]:
             H, E = Q.mT @ Q, Q.mT @ E
@@ -70,21 +99,15 @@ def clustered_meats(rows: Rows, groups: Indices, all_pairs: bool = False) -> lis
         shares = np.einsum("gij,ji->gj", a, u) if tall else np.einsum("gij,gij->gj", a, a)
         excess = size / np.maximum(1 - size, EXACT)
         bounds, slack = shares * (1 + excess[:, None]), excess * shares.max(axis=1)
-        heavy = np.flatnonzero((slack > _SLACK) | all_pairs)
-        if heavy.size and not all_pairs and clusters <= PAIRED:
-            return clustered_meats(rows, groups, all_pairs=True)
-        if (heavy := heavy[np.argsort(-slack[heavy])]).size:
-            # The pairs are a small part of df, which therefore needs few digits of them.
-            root = _series(H[heavy], np.eye(H.shape[1]), 5) if root is None else root[heavy]
-            b = root @ a[heavy]
+        stack = _Stack(slack, shares, bounds, H, a, None if tall else Q, root)
+        if clusters > room and (heavy := slack > _SLACK).any():  # these may find no room
+            b = stack.take(heavy).restored()
             bounds[heavy] = np.einsum("gij,gij->gj", b, b) + tall * shares[heavy]
-            exact = heavy[:room]
-            paired.append(b[:room].mT if tall else b[:room].mT @ Q[exact])
-            bounds[exact], room = shares[exact], room - len(exact)
         total += shares.sum(axis=0)
         squares += np.einsum("gj,gj->j", shares, bounds)
-    if paired:
-        squares += _pairs(np.concatenate(paired).swapaxes(0, 1))
+        heaviest = _heaviest([*heaviest, stack], room)
+    if any(clusters <= _FEW or stack.slack.max() > _SLACK for stack in heaviest):
+        squares += _pairs_less_bound(heaviest)
     df = satterthwaite(total, squares, clusters - 1)
     units = "levels of the absorbed factor" if groups is rows.absorbed else "groups"
     words = f"Clustered errors (CR2), which allow any correlation within {clusters:,} {units}"
@@ -140,7 +163,20 @@ def _series(H: Array, E: Array, digits: int) -> Array:
     return result
 
 
-def _pairs(b: Array) -> Array:
-    """For each weight, the sum of squared inner products between its clusters' vectors b."""
+def _heaviest(stacks: list[_Stack], room: int) -> list[_Stack]:
+    """The clusters whose bounds are the slackest, as many as there is room for."""
+    slack = np.concatenate([stack.slack for stack in stacks])
+    if len(slack) <= room:
+        return stacks
+    kept = np.zeros(len(slack), dtype=bool)
+    kept[np.argpartition(-slack, room)[:room]] = True
+    parts = np.split(kept, np.cumsum([len(stack.slack) for stack in stacks[:-1]], dtype=int))
+    return [stack.take(own) for stack, own in zip(stacks, parts, strict=True) if own.any()]
+
+
+def _pairs_less_bound(stacks: list[_Stack]) -> Array:
+    """The exact sum over these clusters' pairs, less the bound that was counted for them."""
+    b = np.concatenate([stack.b() for stack in stacks]).swapaxes(0, 1)
     products = b @ b.mT if b.shape[1] <= b.shape[2] else b.mT @ b
-    return np.einsum("jab,jab->j", products, products) - (np.vecdot(b, b) ** 2).sum(axis=1)
+    pairs = np.einsum("jab,jab->j", products, products) - (np.vecdot(b, b) ** 2).sum(axis=1)
+    return pairs - sum(np.vecdot(one.shares.T, (one.bounds - one.shares).T) for one in stacks)

@@ -13,7 +13,7 @@ from scipy.signal import lfilter
 import companion as cp
 from companion._design import table_design
 from companion._solvers.least_squares import least_squares
-from companion.inference import _serial, assess_noise
+from companion.inference import _clusters, _serial, assess_noise
 
 
 def bell_mccaffrey(X, y, groups):
@@ -94,6 +94,17 @@ def test_bounds_on_light_clusters_widen_an_interval_by_a_thousandth_at_most(rng,
     assert_allclose(fit.stderr_**2, covariance.diagonal()[:p], rtol=1e-7)
     widening = stats.t.ppf(0.975, fit._estimates[0].all_df) / stats.t.ppf(0.975, df) - 1
     assert -1e-5 < widening.min() <= widening.max() < 1e-3
+
+
+@pytest.mark.parametrize("p", [2, 8])  # fewer columns than a cluster has rows, and more
+def test_light_clusters_need_neither_eigenvectors_nor_pairs(rng, monkeypatch, p):
+    X, y, groups = rng.standard_normal((1200, p)), rng.standard_normal(1200), np.arange(1200) // 4
+    covariance, df = bell_mccaffrey(np.c_[X, np.ones(1200)], y, groups)
+    monkeypatch.delattr(np.linalg, "eigh")
+    monkeypatch.delattr(_clusters, "_pairs_less_bound")
+    fit = cp.OLS().fit(X, y, groups=groups)
+    want = stats.t.ppf(0.975, df[:p]) * np.sqrt(covariance.diagonal()[:p])
+    assert_allclose(fit.conf_int()[:, 1] - fit.coef_, want, rtol=1e-3)
 
 
 def test_a_few_heavy_clusters_among_light_ones_get_exact_degrees_of_freedom(rng):
@@ -215,3 +226,22 @@ def test_a_fit_does_not_keep_the_table(rng, errors):
     saved = pickle.dumps(fit)
     assert len(saved) < 6000
     assert_allclose(pickle.loads(saved).conf_int(), fit.conf_int())
+
+
+@pytest.mark.parametrize("size", [1, 4])
+def test_one_heavy_cluster_among_many_is_paired_with_the_light_ones(rng, size):
+    groups = np.arange(300 * size) // size
+    x, y = np.r_[4.8, np.tile([1, -1], 5), np.zeros(289)][groups], rng.standard_normal(300 * size)
+    df = bell_mccaffrey(np.c_[x, np.ones(len(x))], y, groups)[1]
+    assert_allclose(cp.OLS().fit(x[:, None], y, groups=groups)._estimates[0].all_df, df, rtol=2e-3)
+
+
+def test_heavy_clusters_are_found_among_larger_ones_and_the_rest_are_bounded(rng, monkeypatch):
+    groups = np.r_[np.arange(560) // 8, 70 + np.arange(40)]
+    X, y = rng.standard_normal((600, 12)), rng.standard_normal(600)
+    X[-2:, 0] = 30, -30
+    df = bell_mccaffrey(np.c_[X, np.ones(600)], y, groups)[1]
+    monkeypatch.setattr(_clusters, "PAIRED", 10)
+    monkeypatch.setattr(_clusters, "_PADDING", 0)
+    got = cp.OLS().fit(X, y, groups=groups)._estimates[0].all_df
+    assert_allclose(stats.t.ppf(0.975, got), stats.t.ppf(0.975, df), rtol=3e-3)
