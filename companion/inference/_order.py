@@ -24,6 +24,7 @@ _WALK, _HIGH = 30, 0.7
 #: The rows that are looked at to tell a sorted target from one that grows.
 _ENOUGH = 5000
 #: More rows than this are read in stretches, whose findings are averaged. It bounds the memory.
+#: What spans the stretches, such as a shift in level, shows in this many means of adjacent rows.
 _HELD = 2**18
 
 
@@ -73,10 +74,12 @@ def read_order(rows: Rows, design: Design) -> Order:
             if len(X):
                 yield Y, E
 
-    correlations = np.zeros((design.k, max(n // count // 4, 1)))
+    correlations, means = np.zeros((design.k, max(n // count // 4, 1))), []
     jumps, squares, ties, rises, falls = np.zeros((5, design.k))
     for Y, E in stretches(read(), n, count):
-        correlations += [len(e) / n * _autocorrelations(e, correlations.shape[1]) for e in E.T]
+        clipped = np.array([_clipped(e) for e in E.T])
+        correlations += len(E) / n * _autocorrelations(clipped, correlations.shape[1])
+        means.append(clipped[:, len(E) % count :].reshape(design.k, -1, count).mean(axis=2))
         jumps += column_squares(np.diff(E, axis=0))
         squares += column_squares(E)
         ties += (np.partition(Y, len(Y) // 2, axis=0)[len(Y) // 2] == Y).sum(axis=0)
@@ -85,12 +88,17 @@ def read_order(rows: Rows, design: Design) -> Order:
     varies = np.ones(design.p, dtype=bool)
     varies[fit.basis.dependent] = fit.basis.recipes.any(axis=0)
     # The fit itself makes residuals disagree, by at most the share of the rows that it uses up.
-    correlations -= correlations.clip(-(n - rows.df) / rows.df, 0)
+    induced = (n - rows.df) / rows.df
+    echoes = _echoes(correlations, n, induced)
+    if count > 1:
+        coarse = np.hstack(means)
+        length = coarse.shape[1]
+        echoes |= _echoes(_autocorrelations(coarse, length // 4), length, induced * count)
     return Order(
         n,
         _lag_one(steps, factor.norms**2 * varies),
         _lag_one(jumps, squares),
-        np.array([stands_out(own, n) for own in correlations]),
+        echoes,
         rises * falls == 0,
         ties >= n / 2,
     )
@@ -102,12 +110,23 @@ def stands_out(correlations: Array, n: int) -> bool:
     return bool((abs(correlations) * n**0.5 > limit).any())
 
 
-def _autocorrelations(series: Array, lags: int) -> Array:
-    """Those from lag 1 up, of values that are clipped so that two outliers cannot make one."""
+def _echoes(correlations: Array, n: int, induced: float) -> Mask:
+    """Whether any of each target's correlations stands out, beyond what the fit induces."""
+    return np.array([stands_out(own - own.clip(-induced, 0), n) for own in correlations])
+
+
+def _clipped(series: Array) -> Array:
+    """The values in units of a limit, and held within it so that two outliers make no echo."""
     limit = 2 * np.median(abs(series))
-    clipped, length = series.clip(-limit, limit), fft.next_fast_len(len(series) + lags, real=True)
-    products = fft.irfft(abs(fft.rfft(clipped - clipped.mean(), length)) ** 2, length)
-    return products[1 : lags + 1] / (products[0] or 1)
+    return series.clip(-limit, limit) / (limit or 1)
+
+
+def _autocorrelations(series: Array, lags: int) -> Array:
+    """Those (k, lags) of each series (k, n), from lag 1 up."""
+    length = fft.next_fast_len(series.shape[1] + lags, real=True)
+    waves = fft.rfft(series - series.mean(axis=1, keepdims=True), length)
+    products = fft.irfft(abs(waves) ** 2, length)
+    return products[:, 1 : lags + 1] / np.where(products[:, :1] > 0, products[:, :1], 1)
 
 
 def merely_sorted(design: Design, target: int) -> bool:

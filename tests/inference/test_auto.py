@@ -12,7 +12,7 @@ from scipy.signal import lfilter
 import companion as cp
 from companion._design import table_design
 from companion._solvers.least_squares import least_squares
-from companion.inference import _order, assess_noise
+from companion.inference import _order, _rows, assess_noise
 
 MACRO = sm.datasets.macrodata.load_pandas().data
 
@@ -149,6 +149,23 @@ def test_a_table_that_is_read_in_stretches_gets_the_same_errors(rng, monkeypatch
     monkeypatch.setattr(_order, "_HELD", 12_000)
     assert noise_of(X, y).reason == whole.reason
     assert (whole.kind == "serial") == kind.startswith("echo")
+
+
+@pytest.mark.parametrize("kind", ["shift", "distant echo", "unequal noise", "absorbed"])
+def test_what_spans_the_stretches_of_a_tall_table_is_seen(rng, kind):
+    n = 3 * 2**17
+    X, y, late = rng.standard_normal((n, 1)), rng.standard_normal(n), np.arange(n) >= n // 2
+    if kind == "absorbed":
+        X, y = (v - v.reshape(-1, 4).mean(axis=1).repeat(4).reshape(v.shape) for v in (X, y))
+    y = {
+        "shift": y + late / 10,
+        "distant echo": y + np.roll(y, n // 6) / 20,
+        "unequal noise": y * (1 + 9 * late),
+    }.get(kind, y)
+    design = table_design(X, y, None, True, None)[0]
+    design.absorbed = np.arange(n) // 4 if kind == "absorbed" else None
+    order = _order.read_order(_rows.Rows(design, least_squares(design)), design)
+    assert order.echoes[0] == (kind in ("shift", "distant echo"))
 
 
 @pytest.mark.parametrize("levels", [np.arange(600) % 100, np.arange(600) // 6])
