@@ -95,12 +95,12 @@ class Terms:
         self.columns = self._used_columns(data)
         self.data = pd.DataFrame(self.columns, pd.RangeIndex(len(data)), copy=False)
         self.gaps = find_gaps(self.data)
-        self._mentions = {name: variables_in(name, self.columns) for name in map(str, self.terms)}
-        uses = Counter(variable for own in self._mentions.values() for variable in own)
+        mentions = {name: variables_in(name, self.columns) for name in map(str, self.terms)}
+        uses = Counter(variable for own in mentions.values() for variable in own)
         #: The terms that are one factor, whose variable no other term uses.
         self.lone_factors = {
             name: column
-            for name, own in self._mentions.items()
+            for name, own in mentions.items()
             if (column := factor_column(name, self.columns)) is not None
             and {uses[variable] for variable in own} == {1}
         }
@@ -112,13 +112,15 @@ class Terms:
 
     def _used_columns(self, data: pd.DataFrame) -> Columns:
         """A column that stands bare is read as in a data frame. Other text is only tidied."""
-        expressions = {one.expr for term in self.target + self.terms for one in term.factors}
+        factors = [one for term in self.target + self.terms for one in term.factors]
+        expressions = {one.expr for one in factors}
+        computed = {one.expr for one in factors if one.eval_method is one.EvalMethod.PYTHON}
         counts, data = Counter(self._columns), data.reset_index(drop=True)
-        mentions = {one: variables_in(one, counts) for one in expressions}
+        mentions = {one: variables_in(one, counts) for one in computed}
         used = expressions.union(*mentions.values())
         if repeated := [name for name in counts if name in used and counts[name] > 1]:
             raise ValueError(f"data has several columns named {listed(repeated)}. Rename them.")
-        labels = {name for one in expressions if one[:2] == "C(" for name in mentions[one]}
+        labels = {name for one in computed if one[:2] == "C(" for name in mentions[one]}
         columns = {name: data[name] for name in counts if name in used}
         for name, column in columns.items():
             if column.dtype.kind in "biuf":
@@ -151,8 +153,9 @@ class Terms:
                 target[known] = left[:, 0]
             complete = complete & ~np.isnan(target)
         bare = self.gaps.keys() & {one.expr for term in terms for one in term.factors}
-        bare |= self.gaps.keys() & {name for one in self._dummies for name in self._mentions[one]}
-        complete = np.all([complete, *(~self.gaps[name] for name in bare)], axis=0)
+        gaps = [self.gaps[name] for name in bare]
+        gaps += [self.lone_factors[name].array.isna() for name in self._dummies]
+        complete = ~np.any([~complete, *gaps], axis=0)
         terms = [*_INTERCEPT, *terms]
         known, matrix = self._matrix(terms, complete)
         if 0 < len(matrix) < complete.sum():  # a level may have gone with those rows

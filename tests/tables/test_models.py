@@ -111,3 +111,20 @@ def test_powers_of_integers_do_not_wrap_around(data):
 
 def test_a_dot_leaves_out_the_groups(data):
     assert read_model("y ~ .", data=data[["y", "x", "k"]], groups="k").table.names == ["x"]
+
+
+@pytest.mark.parametrize("factor", ["`unused g`", "C(`unused g`)"])
+def test_gaps_in_a_column_named_like_a_word_of_a_factor_drop_no_rows(data, factor):
+    data = data.assign(**{"unused g": data.g.where(data.index > 2)})
+    model = read_model(f"y ~ x + {factor}", data=data, missing="drop")
+    assert_allclose(weights(model), theirs(smf.ols("y ~ x + g", data[3:]).fit()))
+    with pytest.raises(ValueError, match="missing: 3 in 'unused g', of 200"):
+        read_model(f"y ~ x + {factor}", data=data)
+
+
+@pytest.mark.parametrize("factor", ["g", "C(g)"])
+@pytest.mark.parametrize("dtype", [object, "string", "category"])
+def test_a_gap_in_a_lone_factor_is_not_read_as_its_first_level(data, factor, dtype):
+    gappy = data.assign(g=data.g.where(data.index > 20).astype(dtype))
+    model = read_model(f"y ~ x + {factor}", data=gappy, missing="drop")
+    assert_allclose(weights(model), theirs(smf.ols(f"y ~ x + {factor}", data[21:]).fit()))
