@@ -46,7 +46,9 @@ def test_shares_equal_brute_force_whatever_the_units(p, rng):
 def test_inner_products_give_what_orthogonal_steps_give(n, p, rng, monkeypatch):
     X, y = problem(n, p, rng)
     X[:, 0] = np.arange(n) == 3  # a third of the resamples miss it
-    quick = cp.importance(X, y).table
+    with monkeypatch.context() as patch:
+        patch.delattr(shapley, "triangular")  # so that orthogonal steps cannot be taken
+        quick = cp.importance(X, y).table
     monkeypatch.setattr(shapley, "GRAM_LIMIT", 0)
     assert_allclose(quick, cp.importance(X, y).table, atol=1e-6)
 
