@@ -1,7 +1,7 @@
 """Cholesky factors and triangular solves from NumPy's matrix products.
 
 Only NumPy's BLAS keeps its threads during a fit (see ``_threads``). NumPy has no triangular
-routines, so they are built here from blocks, and SciPy sees only vectors and small triangles.
+routines, so they are built here from blocks, and SciPy sees only vectors and one block at a time.
 """
 
 import numpy as np
@@ -30,7 +30,7 @@ def cholesky(matrix: Array) -> Array:
         panel: Array = matrix[start:, :start] @ matrix[own, :start].T
         np.subtract(matrix[start:, own], panel, out=panel)
         matrix[own, own] = root = cholesky(panel[:_BLOCK])
-        np.matmul(panel[_BLOCK:], invert_lower(root).T, out=matrix[stop:, own])
+        matrix[stop:, own] = _substitute(root, panel[_BLOCK:].T).T
         matrix[own, stop:] = 0
     return matrix
 
@@ -70,5 +70,10 @@ def solve_columns(lower: Array, matrix: Array) -> Array:
     solved = np.empty(matrix.shape)
     for own in blocks(len(lower)):
         left = matrix[own] - lower[own, : own.start] @ solved[: own.start]
-        np.matmul(invert_lower(lower[own, own]), left, out=solved[own])
+        solved[own] = _substitute(lower[own, own], left)
     return solved
+
+
+def _substitute(lower: Array, matrix: Array) -> Array:
+    """``L⁻¹B`` for one block L. A product with the inverse would lose far more digits."""
+    return blas.dtrsm(1, lower.T, matrix.T, side=1).T

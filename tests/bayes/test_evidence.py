@@ -189,3 +189,11 @@ def test_factors_and_inverses_by_blocks_are_those_of_lapack(rng, size):
     assert_allclose(root, linalg.cholesky(A, lower=True), atol=1e-12)
     assert_allclose(invert_lower(root) @ root, np.eye(size), atol=1e-12)
     assert_allclose(solve_columns(root, A[:, :3]), root.T[:, :3], atol=1e-12)
+
+
+@pytest.mark.parametrize("size", [200, 600])
+def test_a_nearly_singular_matrix_is_factorised_and_solved_to_its_last_digits(size):
+    A = linalg.toeplitz(np.exp(-(np.arange(size) ** 2) / 64)) + 1e-12 * np.eye(size)
+    root = cholesky(A.copy())
+    assert abs(root @ root.T - A).max() < 1e-14
+    assert abs(root @ solve_columns(root, A) - A).max() < 1e-14
