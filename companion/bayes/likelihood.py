@@ -120,15 +120,17 @@ class Likelihood:
         """The data along the singular vectors."""
         s, Vt = self.curvature.singular
         z = np.vecdot(Vt, self.xy[:, None]) / np.where(s > 0, s, np.inf)
-        return Spectrum(s[:, :, None] * Vt, z, self._left(z))
+        return Spectrum(s[:, :, None] * Vt, z, self._left(np.vecdot(z, z)))
 
     @cached_property
     def _least_squares(self) -> LeastSquares | None:
         if self.curvature.inverse is None:
             return None
         whitener, N, log_det = self.curvature.inverse
-        rotated = np.vecdot(whitener, self.xy[:, None])
-        return LeastSquares(N, (rotated[:, None] @ whitener)[:, 0], self._left(rotated), log_det)
+        z = (np.vecdot(whitener, self.xy[:, None])[:, None] @ whitener)[:, 0]
+        # The loss is least at z, so evaluating it there hides the rounding errors of the inverse.
+        fitted = np.vecdot(self.curvature.xx, z[:, None]) + self.curvature.nudge[:, None] * z
+        return LeastSquares(N, z, self._left(np.vecdot(z, 2 * self.xy - fitted)), log_det)
 
     def _left(self, explained: Array) -> Array:
-        return np.maximum(self.yy - np.vecdot(explained, explained), 0) + NOISE_FLOOR * self.df
+        return np.maximum(self.yy - explained, 0) + NOISE_FLOOR * self.df

@@ -197,3 +197,17 @@ def test_a_nearly_singular_matrix_is_factorised_and_solved_to_its_last_digits(si
     root = cholesky(A.copy())
     assert abs(root @ root.T - A).max() < 1e-14
     assert abs(root @ solve_columns(root, A) - A).max() < 1e-14
+
+
+@pytest.mark.parametrize("size", [100, 200, 400])
+def test_both_forms_agree_on_the_noise_of_a_smooth_input_with_many_lags(rng, size):
+    X = smoothed_lags(rng, 4000, size, sigma=8)
+    X /= np.linalg.norm(X[:, 0])
+    y = X @ np.hanning(size)
+    y = y / np.linalg.norm(y) + 1e-3 * rng.standard_normal(4000) / 4000**0.5
+    prior = LocalisedPrior(np.arange(size))
+    K = prior.covariance_and_gradient(np.r_[11, THETA[1:]])[0]
+    quick, plain = (Gram(X.T @ X, X.T @ y, y @ y, 4000).likelihood() for _ in range(2))
+    plain.summary = lambda K: plain.spectrum
+    assert isinstance(quick.summary(K), LeastSquares)
+    assert_allclose(Fit(quick, K).evidence, Fit(plain, K).evidence, atol=0.1, rtol=0)
