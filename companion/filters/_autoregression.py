@@ -8,6 +8,7 @@ then answer to those alone. So such a series is modelled as if some white noise 
 from typing import NamedTuple
 
 import numpy as np
+from scipy.signal import lfilter
 
 from companion._design import LaggedDesign
 from companion._design.lagged import Recording, each_channel
@@ -20,9 +21,8 @@ _ORDERS = np.array([0, 1, 2, 3, 4, 6, 8, 12, 16, 24, 32])
 #: No model may leave less unpredicted than this share of the variance of ``ε[t] − ε[t − 1]``.
 #: White noise leaves a half, and a random walk leaves it all.
 LEAST_SURPRISE = 0.15
-#: The fitted coefficients of a random walk sum to less than one, by up to about this much over n
-#:. A long series that comes so close is taken for one, or its drift would pass
-#: for a response.
+#: The fitted coefficients of a random walk sum to less than one, by up to about this much over n.
+#: A long series that comes so close is taken for one, or its drift would pass for a response.
 _UNIT_ROOT = 30
 #: Residuals below this share of the target's sum of squares are not noise, but the fit's own error.
 _NEGLIGIBLE = 1e-9
@@ -43,6 +43,17 @@ class Autoregression(NamedTuple):
         """What it leaves of a series, from the Gram matrix of the series at the lags 0, 1, 2, …"""
         taps = self.taps
         return float(taps @ gram[: len(taps), : len(taps)] @ taps)
+
+    def coloured(self, white: Array, starts: Indices, stops: Indices) -> Array:
+        """The series that the taps turn into ``white``, within each of these runs of samples.
+
+        The model says nothing across a gap, so each run starts from rest. Noise that drifts or
+        grows within each trial would otherwise build up over all of them.
+        """
+        series, taps = np.zeros(len(white)), self.taps
+        for run in map(slice, starts, stops):
+            series[run] = lfilter([1], taps, white[run])
+        return series
 
 
 def with_past(design: LaggedDesign, order: int) -> Runs:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.signal import lfilter
 
 from companion._design import LaggedDesign
 from companion._estimator import LinearModel
@@ -28,14 +27,20 @@ def prediction_weights(
     other = np.transpose([own.coef for own in plain])
     cut, best = (design.residuals(weights)[1] for weights in (coef, other))
     changes = (design.errors(coef) - design.errors(other)).T
-    noise = np.maximum(best / design.n, list(map(_noise_along, changes, wider)))
+    along = [_noise_along(own, fit, design) for own, fit in zip(changes, wider, strict=True)]
+    noise = np.maximum(best / design.n, along)
     chance = 2 * noise * [own.fitted["df_"][0] for own in plain]
     chance += design.n * NOISE_FLOOR * design.moments.yy
     worse = cut - best > _MATERIAL * np.minimum(best, design.moments.yy - best) + chance
     return np.where(worse, other, coef)
 
 
-def _noise_along(series: Array, fit: Outcome) -> float:
-    """The variance of the noise at the frequencies of a series. Slow noise imitates a slow one."""
-    pulled = lfilter([1], fit.finding.noise.taps, series[::-1])
-    return float(fit.fitted["sigma_"][0] ** 2 * (pulled @ pulled) / (series @ series or 1))
+def _noise_along(series: Array, fit: Outcome, design: LaggedDesign) -> float:
+    """The variance of the noise's component along a series, which is large if both are slow.
+
+    The noise is ``C·white``, where C colours it. So along a unit vector v it has the variance
+    ``σ²‖Cᵀv‖²``, and Cᵀ is the same filter run backwards in time.
+    """
+    starts, stops = design.unbroken()
+    back = fit.finding.noise.coloured(series[::-1], len(series) - stops, len(series) - starts)
+    return float(fit.fitted["sigma_"][0] ** 2 * (back @ back / (series @ series or 1)))

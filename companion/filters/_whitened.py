@@ -10,7 +10,6 @@ from dataclasses import replace
 from functools import cached_property
 
 import numpy as np
-from scipy.signal import lfilter
 
 from companion._design import Block, Design, Factor, LaggedDesign, Moments
 from companion._design.lagged import Lagged
@@ -63,7 +62,7 @@ def with_noise_controls(design: LaggedDesign, noise: Autoregression, errors: Arr
     feedback, where the input is correlated with the past of the noise.
     """
     old, order = design.recording, len(noise.coef)
-    x = np.column_stack([old.x, lfilter([1], noise.taps, errors)])
+    x = np.column_stack([old.x, noise.coloured(errors, *design.unbroken())])
     recording = old._replace(x=x, names=[*old.names, "noise"], eps=np.append(old.eps, EPS))
     past = Lagged("noise", np.array([design.channels]), np.arange(1, order + 1), control=True)
     return type(design)(

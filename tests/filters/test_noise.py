@@ -113,3 +113,15 @@ def test_bands_cover_under_each_kind_of_noise(kind):
 def test_a_bad_noise_model_is_explained(rng, noise):
     with pytest.raises((TypeError, ValueError), match=r"noise.*order"):
         cp.LinearFilter(range(3), noise=noise).fit(*rng.standard_normal((2, 100)))
+
+
+@pytest.mark.filterwarnings("ignore:The input is correlated with the noise")
+@pytest.mark.parametrize("trials", [30, 300])
+def test_noise_that_grows_within_each_trial_leaves_an_honest_band(rng, trials):
+    x, h = gaussian_filter1d(rng.standard_normal((trials, 165)), 3), np.hanning(15)
+    noise = coloured(rng, (150, trials), 1).T + rng.standard_normal((trials, 1)) * np.arange(150)
+    y = signal.lfilter(h, 1, x)[:, 15:] + noise / noise.std()
+    fit = cp.LinearFilter(range(15)).fit(list(x[:, 15:]), list(y))
+    lower, upper = fit.band(0.99)
+    assert np.mean((lower < h) & (h < upper)) > 0.8
+    assert np.linalg.norm(fit.coef_ - h) < 0.2 * np.linalg.norm(h)

@@ -6,7 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 from oracles import relative_gap
 from recordings import ar
-from scipy import signal
+from scipy import ndimage, signal
 
 import companion as cp
 
@@ -112,3 +112,16 @@ def test_a_window_widened_by_chance_keeps_the_weights_that_slow_noise_did_not_mi
     fit = cp.LinearFilter(range(-20, 20)).fit(x, signal + 4.2 * ar(rng, 3000, 0.7))
     assert fit._fit.outcomes[0].window != (-20, 19)
     assert np.nanmean((fit.predict(x) - signal) ** 2) < 0.3  # the plain fit leaves 0.7 or more
+
+
+@pytest.mark.parametrize("growth", [1, 1.03])
+@pytest.mark.parametrize("joined", [False, True])
+def test_a_drift_that_starts_afresh_in_each_trial_does_not_hide_a_poor_cut(rng, growth, joined):
+    x = ndimage.gaussian_filter1d(rng.standard_normal((300, 180)), 3)
+    clean = signal.lfilter(np.exp(-((K[:30] - 14) ** 2) / 72), 1, x)[:, 30:]
+    x, drift = x[:, 30:], signal.lfilter([1], [1, -growth], rng.standard_normal(clean.shape))
+    y = clean + drift * clean.std() / drift.std()
+    x[:, 0] = np.nan
+    with pytest.warns(UserWarning, match="Widen the lags|correlated with the noise"):
+        fit = cp.LinearFilter(range(15)).fit(*(a.ravel() if joined else list(a) for a in (x, y)))
+    assert np.nanvar(fit.predict(x.ravel()) - clean.ravel()) < 0.1 * clean.var()
