@@ -33,7 +33,11 @@ def edge_terms(x: NDArray[Any], origin: Array, runs: Runs, lags: Indices) -> tup
 
 
 def shifted_products(first: Array, total: Array, xx: Array, sums: Array) -> tuple[Array, Array]:
-    """``XᵀX`` and the column sums, from those of the newest lag and, in place, the edge terms."""
+    """``XᵀX`` and the column sums of every lag.
+
+    ``first`` holds each column's products with the newest lag, and ``total`` that lag's sums.
+    ``xx`` and ``sums`` come in as the edge terms, and are overwritten.
+    """
     xx[:, :, :, 0], xx[:, 0], sums[:, 0] = first, first.transpose(2, 0, 1), total
     for lag in range(1, sums.shape[1]):
         xx[:, lag, :, 1:] += xx[:, lag - 1, :, :-1]

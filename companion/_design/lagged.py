@@ -108,7 +108,8 @@ class LaggedDesign(Design):
     def of_targets(self, targets: Indices, copy: bool = False) -> Self:
         """The design for some of its targets, in ascending order, with what is known of them.
 
-        In a copy each target's samples are adjacent, which pays if they are read many times.
+        If they are all wanted it is this design, unless ``copy`` is true. In a copy each target's
+        samples are adjacent, which pays if they are read many times.
         """
         if len(targets) == self.k and not copy:
             return self

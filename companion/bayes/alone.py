@@ -24,6 +24,7 @@ def sweep(
     current = list(precisions)
 
     def halves(gram: Gram, first: int, last: int) -> Mean | None:
+        """Retune the terms from first up to last, which are all that ``gram`` still holds."""
         if last - first == 1:
             current[first] = retune(first, gram)
             final = last == len(current)  # any other mean would be outdated by later terms

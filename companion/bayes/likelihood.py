@@ -13,9 +13,11 @@ from companion._linalg import whiten
 from companion._types import EPS, Array
 from companion.bayes.evidence import NOISE_FLOOR
 
-#: This share of its mean diagonal is added to ``XᵀX`` before inverting it, which leaves six digits.
+#: ``XᵀX`` may be singular, so before it is inverted its diagonal is nudged up by this share of its
+#: mean. The inverse then keeps about six of the sixteen digits.
 _NUDGE = 1e-10
-#: The nudge moves the log evidence by about its size times ``tr K``, which may not exceed this.
+#: The nudge moves the log evidence by about its size times ``tr K``. Where that product would
+#: exceed this, the singular vectors are used, which need no nudge.
 _UNNOTICED = 0.01
 
 
@@ -133,4 +135,5 @@ class Likelihood:
         return LeastSquares(N, z, self._left(np.vecdot(z, 2 * self.xy - fitted)), log_det)
 
     def _left(self, explained: Array) -> Array:
+        """The residual sum of squares, which is never less than the Gram matrix can resolve."""
         return np.maximum(self.yy - explained, 0) + NOISE_FLOOR * self.df

@@ -80,7 +80,11 @@ def penalised_root(
 
 
 def safe_root(fresh_matrix: Callable[[], Array], size: Array | float) -> Array:
-    """The lower Cholesky factor of a matrix, with enough added to outweigh rounding errors."""
+    """The lower Cholesky factor of a matrix, with enough added to outweigh rounding errors.
+
+    Each attempt overwrites the matrix, so ``fresh_matrix`` builds a new one. ``size`` is that of
+    any entries from which its diagonal was left by subtraction, as their errors are still in it.
+    """
     for jitter in (4 * EPS * 100.0**power for power in range(7)):
         diagonal = np.einsum("jj->j", matrix := fresh_matrix())
         diagonal += jitter * len(matrix) * (diagonal + size)
@@ -129,7 +133,7 @@ def refined_mean(
     """
     w, direction, before = start, np.zeros(len(start)), np.inf
     gradient = gram.xy - penalised_times(gram, precisions, w)
-    for _ in range(len(w) // 12):
+    for _ in range(len(w) // 12):  # a step costs about 4p² operations, and the factor p³/3
         step = rough_inverse(gradient)
         gain, loss = float(gradient @ step), gram.yy - float(w @ (gram.xy + gradient))
         if 0 <= gain < tolerance * loss / gram.df:

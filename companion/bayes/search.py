@@ -22,8 +22,8 @@ from companion.bayes.likelihood import Likelihood
 TOLERANCE = 0.2
 _MOST_STEPS = 60
 
-#: Given a (problems, weights) and W, a gradient returns ``K′a`` and ``tr(WK′)`` for each K′ =
-#: ∂K/∂θ.
+#: A gradient takes the vectors a (problems, weights) and the matrix W. It returns ``K′a`` and
+#: ``tr(WK′)`` for each derivative ``K′ = ∂K/∂θ``.
 Gradient: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
 
 

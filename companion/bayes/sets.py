@@ -18,8 +18,8 @@ from companion.bayes.likelihood import Curvature, Likelihood
 from companion.bayes.posterior import Gram, Mean, Precision, distance, refined_mean
 from companion.bayes.priors import Prior, Tuned
 
-#: Tuning ends when the weights move by less than this many squared standard errors in all, or the
-#: log evidence by less than this. No test would call that a difference.
+#: A change that no test would call a difference: in the weights, this many squared standard errors,
+#: and in the log evidence, this much. The stopping rules are set in this unit.
 SETTLED = 1.0
 _MOST_TURNS = 16
 

@@ -111,7 +111,8 @@ def warn_of_outliers(inputs: Series, design: LaggedDesign) -> None:
     for c in np.unique(design.channel_of[~design.controls]).tolist():
         series = np.ascontiguousarray(x[:, c])
         reach = max(np.fmax.reduce(series) - centre[c], centre[c] - np.fmin.reduce(series))
-        # The tenth largest of a few samples is no farther out than that of all, and clears most.
+        # The tenth largest of a subsample is at most that of the series. So a channel that passes
+        # against a subsample would pass against it all, and most need no further look.
         if reach <= 5 * _tenth(abs(series[:: len(x) // 1024 + 1] - centre[c])):
             continue
         distance = np.nan_to_num(abs(series - centre[c]))
@@ -128,4 +129,5 @@ def warn_of_outliers(inputs: Series, design: LaggedDesign) -> None:
 
 
 def _tenth(distances: Array) -> float:
+    """The tenth largest, with NaN counted as zero."""
     return float(np.partition(np.fmax(distances, 0), -10)[-10])

@@ -73,6 +73,7 @@ class Pilot:
         ]
         self.first = (np.concatenate(firsts) & ~probe.controls)[self.order]
         # Each input is penalised in proportion to its variance, and the controls hardly at all.
+        # A constant input varies only by rounding, so it is penalised by the size of its values.
         squares = probe.moments.xx.diagonal()
         mean = np.bincount(probe.channel_of, squares) / np.maximum(np.bincount(probe.channel_of), 1)
         squares, rounding = mean[probe.channel_of], probe.rounding(probe.moments)
@@ -171,6 +172,7 @@ class Pilot:
         return [kept[j]._replace(peak=best[j]) for j in range(design.k)]
 
     def _fits(self, design: Design, penalty: float, targets: Indices | None = None) -> list[_Fit]:
+        """Fit ridge with one penalty to these targets, or to all."""
         moments, order, causal = design.moments, self.order, self.causal
         penalty = max(penalty, NOISE_FLOOR)
         df, added = max(design.n - design.intercept, 1), self.squares * penalty
