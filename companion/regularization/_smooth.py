@@ -164,7 +164,8 @@ class _Problem:
             if varies[term.columns].any():
                 scale[term.columns] = np.mean(norms[term.columns] ** 2) ** -0.5
         self.design, self.units = ScaledDesign(design, scale), units * scale
-        self.sizes, moments = np.sqrt(design.moments.yy), self.design.moments
+        moments = self.design.moments
+        self.sizes = np.sqrt(np.maximum(moments.yy, 0))  # rounding can take a constant's below zero
         self.order, self.alpha = order, alpha
         design.release()
         self.grams = [

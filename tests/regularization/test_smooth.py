@@ -3,6 +3,7 @@ import pytest
 from numpy.testing import assert_allclose
 from oracles import relative_gap, smoothed_lags
 from scipy import linalg, stats
+from sklearn.base import clone
 from sklearn.model_selection import KFold, cross_val_predict
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
@@ -182,3 +183,11 @@ def test_a_contrast_comes_from_the_posterior(rng):
 def test_groups_are_refused(rng):
     with pytest.raises(ValueError, match="independent rows"):
         cp.SmoothRegression().fit(*problem(rng), groups=np.arange(120) // 10)
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS, ids=str)
+def test_a_constant_target_with_weighted_rows_has_no_weights(rng, estimator):
+    X, levels = rng.standard_normal((100, 5)), rng.random(40)
+    fit = clone(estimator).fit(X, np.tile(levels, (100, 1)), sample_weight=rng.random(100))
+    assert_allclose(fit.coef_, 0, atol=1e-15)
+    assert_allclose(fit.intercept_, levels)
