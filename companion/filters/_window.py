@@ -17,6 +17,7 @@ from companion._types import Indices, Mask
 from companion.filters._layout import complete_rows
 
 #: How many lags are tried beyond each end. The nearest ones carry most of what lies farther out.
+#: After a long window they are spread over an eighth of it, or its last lags could imitate them.
 _PROBE = 8
 #: A window is widened to at most twice the columns that were asked for, or to this many.
 _FEW_COLUMNS = 512
@@ -24,7 +25,7 @@ _FEW_COLUMNS = 512
 
 def probe_of(design: LaggedDesign) -> LaggedDesign:
     """The design with a few more lags at both ends, as far as there are rows for them."""
-    return _extended(design, np.ones(2, dtype=bool), _PROBE, design) or design
+    return _extended(design, np.ones(2, dtype=bool), _PROBE, design, spread=True) or design
 
 
 def widened(design: LaggedDesign, ends: Mask, asked: LaggedDesign) -> LaggedDesign | None:
@@ -48,12 +49,14 @@ def starts_at_present(design: LaggedDesign) -> bool:
 
 
 def _extended(
-    design: LaggedDesign, ends: Mask, count: int, asked: LaggedDesign
+    design: LaggedDesign, ends: Mask, count: int, asked: LaggedDesign, spread: bool = False
 ) -> LaggedDesign | None:
     """Add up to ``count`` lags at those ends, keeping half the rows, and two for each column."""
     recording = design.recording
     while count:
-        inputs = [_with_more_lags(own, *(count * ends)) for own in design.inputs]
+        inputs = [
+            _with_more_lags(own, ends[0] * count, ends[1] * count, spread) for own in design.inputs
+        ]
         p = sum(len(own.channels) * len(own.lags) for own in inputs)
         if design.p < p <= max(2 * asked.p, _FEW_COLUMNS) and 3 * p**2 <= MAX_ENTRIES:
             complete = complete_rows(recording.x, inputs, recording.bounds)
@@ -64,13 +67,17 @@ def _extended(
     return None
 
 
-def _with_more_lags(own: Lagged, before: int, after: int) -> Lagged:
+def _with_more_lags(own: Lagged, before: int, after: int, spread: bool) -> Lagged:
     if own.control:
         return own
     first, step = own.lags.min(), _step(own.lags)
-    early, late = first - step * np.arange(before, 0, -1), step * np.arange(1, after + 1)
+    early, late = first - step * np.arange(before, 0, -1), np.arange(1, after + 1)
+    if spread:
+        late = np.maximum(
+            late, np.geomspace(1, max(len(own.lags) // _PROBE, 1), after).round().astype(np.intp)
+        )
     early = early[early > 0] if first > 1 else early  # the present is passed by a test of its own
-    return own._replace(lags=np.concatenate([early, own.lags, own.lags.max() + late]))
+    return own._replace(lags=np.concatenate([early, own.lags, own.lags.max() + step * late]))
 
 
 def _step(lags: Indices) -> int:

@@ -1,5 +1,7 @@
 """The default filter, when the response goes on beyond its lags."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -125,3 +127,16 @@ def test_a_drift_that_starts_afresh_in_each_trial_does_not_hide_a_poor_cut(rng, 
     with pytest.warns(UserWarning, match="Widen the lags|correlated with the noise"):
         fit = cp.LinearFilter(range(15)).fit(*(a.ravel() if joined else list(a) for a in (x, y)))
     assert np.nanvar(fit.predict(x.ravel()) - clean.ravel()) < 0.1 * clean.var()
+
+
+def test_a_slow_tail_is_found_beyond_a_long_window():
+    k, covered = np.arange(3000), []
+    h = np.exp(-k / 400) * np.cos(k / 69)
+    for rng in map(np.random.default_rng, range(10)):
+        x = ar(rng, 11_000, 0.9)
+        signal = np.convolve(x, h)[3000:11_000]
+        y = signal + 0.3 * signal.std() * rng.standard_normal(8000)
+        with warnings.catch_warnings(action="ignore"):  # that the response goes on
+            lower, upper = cp.LinearFilter(range(260)).fit(x[3000:], y).band()
+        covered.append((lower < h[:260]) & (h[:260] < upper))
+    assert np.mean(covered) > 0.85
