@@ -109,7 +109,7 @@ class PartialledDesign(Design):
     @cached_property
     def _inherited(self) -> Array:
         parent, fit = self.parent, self.fit
-        rounding = parent.rounding(parent.qr if parent.wide else parent.moments)
+        rounding = parent.rounding(parent.summary)
         return rounding[fit.kept] + rounding[fit.controls] @ abs(fit.x_coef)
 
 

@@ -25,6 +25,12 @@ def column_squares(matrix: Array) -> Array:
     return np.einsum("ij,ij->j", matrix, matrix)
 
 
+def unit_columns(matrix: Array) -> Array:
+    """The columns of a matrix, or of each in a stack, scaled to length one unless they are zero."""
+    lengths = np.linalg.norm(matrix, axis=-2, keepdims=True)
+    return matrix / np.where(lengths > 0, lengths, 1)
+
+
 @dataclass
 class Summary:
     """What both summaries share: the means, and the intercept that follows from them."""

@@ -3,6 +3,7 @@
 import numpy as np
 
 from companion._design import Design
+from companion._design.summaries import unit_columns
 from companion._importance.shapley import triangular
 from companion._solvers.rank import column_rank
 from companion._types import EPS, Array, Indices
@@ -54,8 +55,7 @@ class Root:
         return self._root(lower.mT[:, 1:, 1:] @ self._coordinates)  # less the intercept
 
     def _root(self, coordinates: Array) -> Array:
-        lengths = np.linalg.norm(coordinates, axis=1, keepdims=True)
-        unit = coordinates / np.where(lengths > 0, lengths, 1)
+        unit = unit_columns(coordinates)
         if self._dependent:
             size = unit.shape[2]
             apart = np.broadcast_to(_APART * np.eye(size), (len(unit), size, size))

@@ -15,7 +15,6 @@ from typing import NamedTuple
 import numpy as np
 
 from companion._design import Term
-from companion._linalg import solve_lower
 from companion._progress import advance
 from companion._types import Array, Indices
 from companion.bayes.alone import hold_others, sweep
@@ -127,10 +126,12 @@ class Tuner:
                 self._share(gram, mean, priors, pool)
             if self.uncorrelated:
                 mean = self._nearly_apart(gram, priors, mean.coef)
+            if len(terms) == 1:
+                break
             # Stop when the terms move one another by under a standard error per input.
             local = np.concatenate([prior.coef.ravel() for prior in priors])
             moved = distance(gram, [prior.precision for prior in priors], mean, Mean(local, loss))
-            if len(terms) == 1 or moved < SETTLED * sum(term.inputs for term in terms):
+            if moved < SETTLED * sum(term.inputs for term in terms):
                 break
         each = [tuned[j]._replace(prior=prior) for j, prior in enumerate(priors)]
         if self.uncorrelated or not pools:
@@ -147,9 +148,8 @@ class Tuner:
         roots = [penalised_root(own, [P]) for own, P in zip(alone, precisions, strict=True)]
 
         def as_if_apart(gradient: Array) -> Array:
-            parts = (solve_lower(L, gradient[own]) for L, own in zip(roots, blocks, strict=True))
-            steps = (solve_lower(L, part, True) for L, part in zip(roots, parts, strict=True))
-            return np.concatenate(list(steps))
+            parts = (one._replace(xy=gradient[own]) for one, own in zip(alone, blocks, strict=True))
+            return np.concatenate([mean.coef for mean in map(posterior_mean, parts, roots)])
 
         return refined_mean(gram, precisions, start, as_if_apart, _EXACT)
 

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy import linalg
 
+from companion._design.summaries import unit_columns
 from companion.diagnosis._weights import Weights
 
 
@@ -25,10 +26,9 @@ def variance_proportions(weights: Weights, center: bool) -> pd.DataFrame:
         top = weights.n**0.5 * np.r_[1, weights.bread.mean]
         root = np.vstack([top, np.column_stack([np.zeros(len(root)), root])])
         names = ["(intercept)", *names]
-    lengths = np.linalg.norm(root, axis=0)
     singular, right = np.empty(0), root
     if len(root):
-        unit = root / np.where(lengths > 0, lengths, 1)
+        unit = unit_columns(root)
         singular, right = linalg.svd(unit, full_matrices=False, check_finite=False)[1:]
     singular = np.maximum(singular, 1e-100)
     shares = np.vstack([(right / singular[:, None]) ** 2 * ~null.any(axis=0), null != 0])

@@ -10,6 +10,7 @@ columns' units and origins, and is read from a sample of the rows.
 
 import numpy as np
 
+from companion._design.summaries import unit_columns
 from companion._types import Array, Mask
 from companion.diagnosis._analysis import Analysis
 
@@ -38,7 +39,7 @@ def centred_inflations(analysis: Analysis, inflated: Mask) -> dict[int, float]:
             continue
         terms = [k for k in range(len(kept)) if any(parts[k] <= parts[j] for j in own)]
         centred = np.column_stack([Z[:, list(parts[j])].prod(axis=1) for j in own])
-        if (np.linalg.norm(_residual(_unit(centred), Z[:, terms]), axis=0) > _ANGLE).any():
+        if (np.linalg.norm(_residual(unit_columns(centred), Z[:, terms]), axis=0) > _ANGLE).any():
             continue  # a lower-order term is missing, so centring would change the model
         recipe = np.zeros((len(kept), len(own)))
         recipe[terms] = np.linalg.lstsq(_centre(Z[:, terms]), centred)[0] / norms[terms, None]
@@ -53,9 +54,9 @@ def _parts(Z: Array) -> list[frozenset[int]]:
     parts = [frozenset([j]) for j in range(Z.shape[1])]
     pairs = []
     for a, b in _candidates(Z):
-        left = _residual(_unit(np.column_stack([Z[:, a] * Z[:, b], Z])), Z[:, [a, b]])
+        left = _residual(unit_columns(np.column_stack([Z[:, a] * Z[:, b], Z])), Z[:, [a, b]])
         new = np.linalg.norm(left, axis=0) > _ANGLE**2
-        same = new & (1 - (_unit(left).T @ _unit(left[:, :1]))[:, 0] ** 2 < _ANGLE**2)
+        same = new & (1 - (unit_columns(left).T @ unit_columns(left[:, :1]))[:, 0] ** 2 < _ANGLE**2)
         if new[0]:
             pairs += [(j, a, b) for j in np.flatnonzero(same[1:]).tolist()]
     before = None
@@ -91,8 +92,3 @@ def _residual(values: Array, columns: Array) -> Array:
 
 def _centre(columns: Array) -> Array:
     return columns - columns.mean(axis=0)
-
-
-def _unit(columns: Array) -> Array:
-    lengths = np.linalg.norm(columns, axis=0)
-    return columns / np.where(lengths > 0, lengths, 1)

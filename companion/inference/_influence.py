@@ -10,10 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from companion.inference._least_squares import unit_rows
-from companion.inference._rows import Rows, inflation
-
-#: The share of the information, and the shift in standard errors, at which a row decides.
-_SHARE, _SHIFT = 0.5, 2.0
+from companion.inference._rows import DECIDING_SHARE, DECIDING_SHIFT, Rows, inflation
 
 
 class DecidingRow(NamedTuple):
@@ -35,10 +32,10 @@ def deciding_row(rows: Rows) -> DecidingRow | None:
     for numbers, Q, residuals, leverage in rows.blocks(doubtful):
         restore = inflation(leverage)
         pull = residuals[:, 0] * restore
-        say = np.full(len(Q), 1 / _SHARE)
+        say = np.full(len(Q), 1 / DECIDING_SHARE)
         if rows.df > 1 and rows.sigma[0] > 0:
             rest = np.maximum(rows.fit.rss[0] - residuals[:, 0] * pull, 1e-12 * rows.fit.rss[0])
-            say = np.maximum(say, (pull / _SHIFT) ** 2 * (rows.df - 1) / rest)
+            say = np.maximum(say, (pull / DECIDING_SHIFT) ** 2 * (rows.df - 1) / rest)
         suspects = np.flatnonzero(say * leverage > most)  # no share exceeds the leverage
         shares = (Q[suspects] @ unit_rows(u).T) ** 2
         if suspects.size and (scores := shares * say[suspects, None]).max() > most:

@@ -14,6 +14,8 @@ from companion.inference._least_squares import Bread, product
 
 #: A row whose leverage is within this of one is fitted exactly, to within the rounding of Q.
 EXACT = 1e-7
+#: The share of the information, and the shift in standard errors, at which a row decides a weight.
+DECIDING_SHARE, DECIDING_SHIFT = 0.5, 2.0
 
 
 class RowBlock(NamedTuple):
@@ -73,8 +75,10 @@ class Rows:
             leverage = np.einsum("ij,ij->i", Q, Q)
             if self.absorbed is not None:
                 leverage += self.level_share[numbers]
-            slight = residuals[:, 0] ** 2 * (leverage * self.df + 2) <= self.fit.rss[0]
-            self.harmless[numbers] = slight & (leverage < 0.5)
+            most = 1 / (1 - DECIDING_SHARE)  # the inflation of a row with less leverage than that
+            reach = leverage * self.df * (most / DECIDING_SHIFT) ** 2 + most
+            slight = residuals[:, 0] ** 2 * reach <= self.fit.rss[0]
+            self.harmless[numbers] = slight & (leverage < DECIDING_SHARE)
             if len(numbers):
                 yield RowBlock(numbers, Q, residuals, leverage)
 
